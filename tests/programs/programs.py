@@ -1,0 +1,66 @@
+"""Runs Skiff's built programs and judges what they give."""
+
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+BIN = Path(os.environ.get("SKIFF_BIN", Path(__file__).parents[2] / "build/bin")).resolve()
+PLACEMENTS = [["--targets=host"], ["--targets=cpu", "--threads=2"]]
+
+
+def call(program, *arguments):
+    return subprocess.run(
+        [BIN / program, *arguments], capture_output=True, encoding="utf-8", errors="replace", timeout=120
+    )
+
+
+def succeed(program, *arguments):
+    result = call(program, *arguments)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+def assert_refused(program, *arguments, naming):
+    result = call(program, *arguments)
+    assert result.returncode == 1, result.stderr
+    assert naming in result.stderr
+    assert "Sanitizer" not in result.stderr  # A sanitizer's report also ends with exit code 1.
+
+
+def convert(model, *flags, out="model.skiff"):
+    succeed("skiff_opt", model, f"--out={out}", *flags)
+    return out
+
+
+def inputs_flag(arrays):
+    """Saves the arrays and gives the flag that names their files."""
+    files = [f"input{index}.npy" for index in range(len(arrays))]
+    for file, array in zip(files, arrays, strict=True):
+        np.save(file, array)
+    return [f"--inputs={','.join(files)}"] if files else []
+
+
+def run(file, *flags):
+    with tempfile.TemporaryDirectory() as parent:
+        folder = Path(parent, "not/made/yet")
+        succeed("skiff_run", file, f"--out_dir={folder}", *flags)
+        return [np.load(folder / f"{index}.npy") for index in range(len(list(folder.iterdir())))]
+
+
+def assert_same(actual, expected, note=""):
+    assert [(a.dtype, a.shape) for a in actual] == [(e.dtype, e.shape) for e in expected], note
+    for index, (ours, theirs) in enumerate(zip(actual, expected, strict=True)):
+        message = f"output {index} {note}"
+        if theirs.dtype.kind == "f":
+            np.testing.assert_allclose(ours, theirs, rtol=1e-4, atol=5e-5, equal_nan=False, err_msg=message)
+        else:
+            np.testing.assert_array_equal(ours, theirs, err_msg=message)
+
+
+def assert_computes(file, inputs, expected):
+    flag = inputs_flag(inputs)
+    for placement in PLACEMENTS:
+        assert_same(run(file, *flag, *placement), expected, " ".join(placement))
