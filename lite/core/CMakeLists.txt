@@ -1,0 +1,15 @@
+add_library(skiff_core_headers INTERFACE)
+skiff_layer(skiff_core_headers core)
+
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+add_custom_command(
+  OUTPUT ${generated}/model_generated.h
+  COMMAND ${SKIFF_FLATC} --cpp -o ${generated} ${CMAKE_CURRENT_SOURCE_DIR}/model.fbs
+  DEPENDS model.fbs)
+
+add_library(skiff_core OBJECT
+  arena.cc builder.cc executor.cc graph.cc mapped_file.cc memory_plan.cc model_reader.cc
+  model_writer.cc placement.cc shape.cc status.cc tensor.cc thread_pool.cc
+  ${generated}/model_generated.h)
+target_include_directories(skiff_core SYSTEM PRIVATE ${generated})
+target_link_libraries(skiff_core PUBLIC skiff_core_headers PRIVATE skiff_flatbuffers)

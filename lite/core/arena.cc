@@ -1,0 +1,120 @@
+#include "lite/core/arena.h"
+
+#include <numeric>
+
+#include "lite/core/memory_plan.h"
+
+namespace skiff::lite {
+namespace {
+
+// Works out which values share memory, and for how long each piece of memory lives.
+class Lifetimes {
+ public:
+  Lifetimes(const Graph& graph, std::span<const Arena::Step> steps, std::span<const int> last_reader)
+      : owner(graph.values.size()), last(last_reader.begin(), last_reader.end()),
+        first(graph.values.size(), -1) {
+    std::iota(owner.begin(), owner.end(), 0);
+    for (const Arena::Step& step : steps) {
+      for (const Node& node : step.nodes) {
+        for (ValueId id : node.outputs) {
+          if (last[id] <= step.index && &node != &step.nodes.back()) continue;
+          first[id] = step.index;
+          last[id] = std::max(last[id], step.index);
+        }
+      }
+      if (!step.needs.view_offset) continue;
+      const ValueId view = step.nodes.back().outputs[0];
+      const ValueId source = owner[step.nodes[0].inputs[0]];
+      // Memory from outside these steps may be the caller's, which an output must not point into.
+      if (first[source] < 0 && last[view] == Arena::kKept) {
+        step.needs.view_offset.reset();
+      } else {
+        Share(view, source);
+      }
+    }
+  }
+
+  // Lets the step's output overwrite an input that dies there.
+  void Overwrite(const Graph& graph, const Arena::Step& step) {
+    const ValueId result = step.nodes.back().outputs[0];
+    for (ValueId id : step.needs.overwritable) {
+      const ValueId source = OwnerOf(id);
+      bool free = first[source] >= 0 && last[source] == step.index &&
+                  graph.values[source].bytes() == graph.values[result].bytes() &&
+                  graph.values[source].place == graph.values[result].place;
+      for (const Node& node : step.nodes) {
+        for (ValueId other : node.inputs) free &= other == id || OwnerOf(other) != source;
+      }
+      if (!free) continue;
+      Share(result, source);
+      overwriters.push_back(result);
+      return;
+    }
+  }
+
+  ValueId OwnerOf(ValueId id) const { return owner[owner[id]]; }
+
+  std::vector<ValueId> owner;
+  std::vector<int> last;
+  std::vector<int> first;  // -1 for a value that needs no memory of its own here.
+  std::vector<ValueId> overwriters;
+
+ private:
+  void Share(ValueId id, ValueId source) {
+    owner[id] = source;
+    first[id] = -1;
+    last[source] = std::max(last[source], last[id]);
+  }
+};
+
+}  // namespace
+
+Status Arena::Assign(Graph& graph, std::span<const Step> steps, std::span<const int> last_reader,
+                     FunctionRef<Device&(Target)> device_of, bool separate_tensors) {
+  Lifetimes lives(graph, steps, last_reader);
+  for (const Step& step : steps) {
+    if (!separate_tensors) lives.Overwrite(graph, step);
+  }
+  bytes_ = live_bytes_ = 0;
+  for (const Target memory : {Target::kHost, Target::kOpenCl, Target::kFpga}) {
+    std::vector<Block> blocks;
+    std::vector<Value*> values;
+    for (size_t id = 0; id < graph.values.size(); ++id) {
+      Value& value = graph.values[id];
+      if (lives.first[id] < 0 || value.place.memory != memory) continue;
+      if (separate_tensors) {
+        const std::shared_ptr<void> own = SKIFF_TRY(device_of(memory).Allocate(value.bytes()));
+        value.storage = own;
+        value.data = own.get();
+      } else {
+        blocks.push_back({value.bytes(), lives.first[id], lives.last[id]});
+        values.push_back(&value);
+      }
+    }
+    if (blocks.empty()) continue;
+    const int64_t size = PackBlocks(blocks);
+    SKIFF_TRY(VerifyBlocks(blocks, size));
+    Buffer& buffer = buffers_[static_cast<int>(memory)];
+    if (!buffer.data || buffer.bytes < size) {
+      buffer = {};
+      buffer.data = SKIFF_TRY(device_of(memory).Allocate(size));
+      buffer.bytes = size;
+    }
+    for (size_t i = 0; i < blocks.size(); ++i) {
+      values[i]->data = static_cast<std::byte*>(buffer.data.get()) + blocks[i].offset;
+    }
+    bytes_ += size;
+    live_bytes_ += PeakLiveBytes(blocks);
+  }
+  for (ValueId id : lives.overwriters) graph.values[id].data = graph.values[lives.owner[id]].data;
+  return {};
+}
+
+bool Arena::Holds(const void* data) const {
+  const Buffer& host = buffers_[static_cast<int>(Target::kHost)];
+  const uintptr_t offset =
+      reinterpret_cast<uintptr_t>(data) - reinterpret_cast<uintptr_t>(host.data.get());
+  return offset < static_cast<uintptr_t>(host.bytes);
+}
+
+}  // namespace skiff::lite

@@ -1,0 +1,94 @@
+// Runs a graph. Shapes, kernels' tilings and memory are planned when the inputs' shapes change, so
+// a repeated run only calls kernels.
+#pragma once
+
+#include "lite/core/arena.h"
+#include "lite/core/placement.h"
+
+namespace skiff::lite {
+
+struct ExecutorOptions {
+  Backends backends;
+  int threads = 1;
+  bool profile = false;
+  // Gives each tensor an allocation of its own, so that a Device can guard or inspect it.
+  bool separate_tensors = false;
+};
+
+class Executor {
+ public:
+  // One kernel call of the latest run.
+  struct StepReport {
+    std::string name;  // Of its first node.
+    std::string kernel;
+    Target target;
+    int nodes;  // 0 for a conversion.
+    Shape shape;
+    int64_t multiply_adds;
+    double seconds;  // If profiling.
+  };
+
+  static Result<std::unique_ptr<Executor>> Create(std::shared_ptr<const Graph> graph,
+                                                  ExecutorOptions options);
+
+  // The inputs are read in place, and only during the call.
+  Status Run(std::span<const Tensor> inputs);
+  // Valid from a successful run until the next run.
+  const Tensor& output(int index) const { return graph_.values[graph_.outputs[index]]; }
+
+  std::vector<StepReport> Report() const;
+  int64_t arena_bytes() const;
+  // The largest set of tensors that is alive at once.
+  int64_t live_bytes() const;
+
+ private:
+  struct Step : Placement::Step {
+    Device* device = nullptr;
+    std::unique_ptr<Kernel> runner = {};
+    Needs needs = {};
+    bool idle = false;  // Its outputs are empty.
+    double seconds = 0;
+  };
+
+  // Steps that can be planned together. A new stage starts where a shape depends on computed data.
+  struct Stage {
+    int first = 0, end = 0;
+    std::vector<ValueId> deciders = {};  // The values whose elements its shapes depend on...
+    std::string decided = {};            // ...and those elements, when it was planned.
+    Arena arena = {};
+  };
+
+  Executor(std::shared_ptr<const Graph> graph, ExecutorOptions options);
+
+  std::span<const Node> NodesOf(const Step& step) const;
+  Call CallOf(const Step& step);
+  Device& DeviceOf(Target target) const;
+
+  Status Build();
+  void FindStages();
+  // True if a shape changed.
+  bool Bind(std::span<const Tensor> inputs);
+  bool DecidersChanged(const Stage& stage) const;
+  Status InferShapes(const Step& step);
+  // Clears built_ if a kernel declines its shapes.
+  Status Plan(Stage& stage);
+  Status Evaluate(Step& step);
+  Status GrowScratch(int64_t bytes);
+  Status RunKernel(Step& step);
+  Status Execute(const Stage& stage);
+
+  const std::shared_ptr<const Graph> source_;
+  const ExecutorOptions options_;
+  ThreadPool pool_;
+  ClaimLimits limits_;
+  Graph graph_;
+  std::vector<int> last_reader_;
+  std::vector<Step> steps_;
+  std::vector<Stage> stages_;
+  std::vector<std::shared_ptr<void>> scratches_;
+  int64_t scratch_bytes_ = 0;
+  std::vector<std::vector<std::byte>> input_copies_;
+  bool built_ = false, planned_ = false;
+};
+
+}  // namespace skiff::lite

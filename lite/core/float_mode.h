@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+
+#if defined(__x86_64__)
+#include <xmmintrin.h>
+#endif
+
+namespace skiff::lite {
+
+// While it lives, this thread rounds to nearest, traps on nothing and treats denormal floats as
+// zero. Trained weights hold denormals, and on many cores each costs over a hundred cycles.
+class KernelFloatMode {
+ public:
+  KernelFloatMode() : saved_(Get()) { Set(kMode); }
+  ~KernelFloatMode() { Set(saved_); }
+  KernelFloatMode(const KernelFloatMode&) = delete;
+  KernelFloatMode& operator=(const KernelFloatMode&) = delete;
+
+ private:
+#if defined(__x86_64__)
+  static constexpr uint64_t kMode = 0x9fc0;  // MXCSR: FTZ, DAZ and every exception mask.
+  static uint64_t Get() { return _mm_getcsr(); }
+  static void Set(uint64_t mode) { _mm_setcsr(static_cast<uint32_t>(mode)); }
+#elif defined(__aarch64__)
+  static constexpr uint64_t kMode = 1 << 24;  // FPCR: FZ.
+  static uint64_t Get() {
+    uint64_t mode = 0;
+    asm volatile("mrs %0, fpcr" : "=r"(mode));
+    return mode;
+  }
+  static void Set(uint64_t mode) { asm volatile("msr fpcr, %0" : : "r"(mode)); }
+#else
+#error "Skiff builds for x86-64 and aarch64"
+#endif
+
+  uint64_t saved_;
+};
+
+}  // namespace skiff::lite

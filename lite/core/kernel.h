@@ -1,0 +1,108 @@
+// What a back end provides: a Device, and kernels listed as KernelDefs.
+#pragma once
+
+#include <optional>
+
+#include "lite/core/graph.h"
+#include "lite/core/thread_pool.h"
+
+namespace skiff::lite {
+
+class Device {
+ public:
+  explicit Device(Target target) : target_(target) {}
+  virtual ~Device() = default;
+
+  Target target() const { return target_; }
+  // Memory aligned to kAlignment, in the address space of MemoryOf(target()).
+  virtual Result<std::shared_ptr<void>> Allocate(int64_t bytes) { return AllocateHost(bytes); }
+
+ private:
+  Target target_;
+};
+
+constexpr Target MemoryOf(Target target) { return target == Target::kCpu ? Target::kHost : target; }
+
+// The nodes that a kernel has claimed, and what it may use to run them.
+struct Call {
+  const Graph& graph;
+  std::span<const Node> nodes;
+  Device& device;
+  ThreadPool& pool;
+  std::span<const std::shared_ptr<void>> scratches;
+
+  template <typename T>
+  const T& op(int node = 0) const {
+    return static_cast<const T&>(*nodes[node].op);
+  }
+  Operands in(int node = 0) const { return graph.In(nodes[node]); }
+  // The last node's result. Values that only the claimed nodes read have shapes but no memory.
+  const Value& out() const { return graph.values[nodes.back().outputs[0]]; }
+  template <typename T = float>
+  T* scratch(int thread) const {
+    return static_cast<T*>(scratches[thread].get());
+  }
+};
+
+// A kernel's answer to a set of shapes.
+struct Needs {
+  int64_t scratch_bytes = 0;  // For each thread.
+  // The output is the first input from this byte on, so there may be nothing to run.
+  std::optional<int64_t> view_offset = {};
+  // Inputs that the output may overwrite, element for element, if nothing later reads them.
+  std::vector<ValueId> overwritable = {};
+  // The kernel cannot take these shapes. Placement offers it one node fewer from then on.
+  bool declined = false;
+  const char* method = nullptr;  // For profiles, if the kernel has several.
+};
+
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+  // Called whenever shapes change, before any memory is assigned, unless the outputs are empty.
+  virtual Needs Plan(const Call&) { return {}; }
+  // Must not allocate. Tensors may move between runs.
+  virtual Status Run(const Call& call) = 0;
+};
+
+// A place in a graph where a kernel might start. Shapes may be open.
+struct Site {
+  const Graph& graph;
+  std::span<const Node> nodes;  // The most that it may claim.
+  std::span<const int> readers;
+
+  Operands in(int node = 0) const { return graph.In(nodes[node]); }
+  // Whether the next node is the only reader of this one's result.
+  bool FeedsOnlyNext(int node) const {
+    const ValueId result = nodes[node].outputs[0];
+    return node + 1 < std::ssize(nodes) && readers[result] == 1 &&
+           std::ranges::count(nodes[node + 1].inputs, result) > 0;
+  }
+};
+
+struct KernelDef {
+  const OpInfo* op;
+  Target target;
+  std::unique_ptr<Kernel> (*create)();
+  // How many consecutive nodes it takes, or 0. Null takes any one node.
+  int (*claim)(const Site&) = nullptr;
+  // An input of the first node that it reads as panels in host memory, or -1.
+  int panel_input = -1;
+  // How it holds every other input and its outputs.
+  Precision precision = Precision::kDeclared;
+  Layout layout = Layout::kPlain;
+  int cost = 0;  // The cheapest of a target's willing kernels wins.
+};
+
+template <typename T>
+std::unique_ptr<Kernel> Create() {
+  return std::make_unique<T>();
+}
+
+// The kernels in a build, and the devices to run them on, best first. The host comes last.
+struct Backends {
+  std::span<const KernelDef> kernels;
+  std::vector<std::shared_ptr<Device>> devices;
+};
+
+}  // namespace skiff::lite

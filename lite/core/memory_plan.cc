@@ -1,0 +1,121 @@
+#include "lite/core/memory_plan.h"
+
+#include <numeric>
+#include <vector>
+
+#include "lite/core/tensor.h"
+
+namespace skiff::lite {
+namespace {
+
+int64_t Padded(const Block& block) { return RoundUp(block.bytes, kAlignment); }
+
+// Calls `visit(block, alive)` in order of birth, with the earlier blocks that are still alive.
+template <typename Visit>
+void Sweep(std::span<const Block> blocks, const Visit& visit) {
+  std::vector<int> order(blocks.size()), alive;
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](int i) { return blocks[i].first; });
+  for (int i : order) {
+    std::erase_if(alive, [&](int other) { return blocks[other].last < blocks[i].first; });
+    visit(i, alive);
+    alive.push_back(i);
+  }
+}
+
+// Which blocks are alive together, as one flat list of neighbours.
+class Conflicts {
+ public:
+  explicit Conflicts(std::span<const Block> blocks) : ends_(blocks.size() + 1) {
+    std::vector<std::pair<int, int>> pairs;
+    Sweep(blocks, [&](int i, const std::vector<int>& alive) {
+      for (int other : alive) pairs.insert(pairs.end(), {{i, other}, {other, i}});
+    });
+    for (const auto& pair : pairs) ++ends_[pair.first + 1];
+    std::partial_sum(ends_.begin(), ends_.end(), ends_.begin());
+    std::vector<size_t> next = ends_;
+    neighbours_.resize(pairs.size());
+    for (const auto& [block, other] : pairs) neighbours_[next[block]++] = other;
+  }
+
+  std::span<const int> Of(int block) const {
+    return std::span(neighbours_).subspan(ends_[block], ends_[block + 1] - ends_[block]);
+  }
+
+ private:
+  std::vector<size_t> ends_;
+  std::vector<int> neighbours_;
+};
+
+// Puts each block in turn at the lowest free offset. Gives the block that ends highest.
+int PackInOrder(std::span<Block> blocks, const Conflicts& conflicts, std::span<const int> order) {
+  for (Block& block : blocks) block.offset = -1;
+  const auto end = [&](int i) { return blocks[i].offset + Padded(blocks[i]); };
+  std::vector<int> placed;
+  int highest = order[0];
+  for (int i : order) {
+    placed.clear();
+    for (int other : conflicts.Of(i)) {
+      if (blocks[other].offset >= 0) placed.push_back(other);
+    }
+    std::ranges::sort(placed, {}, [&](int other) { return blocks[other].offset; });
+    blocks[i].offset = 0;
+    for (int other : placed) {
+      if (end(i) <= blocks[other].offset) break;
+      blocks[i].offset = std::max(blocks[i].offset, end(other));
+    }
+    if (end(i) > end(highest)) highest = i;
+  }
+  return highest;
+}
+
+}  // namespace
+
+// Largest first is usually perfect. Where it is not, the block that stuck out goes first next time.
+int64_t PackBlocks(std::span<Block> blocks) {
+  constexpr int kMostAttempts = 32;
+  if (blocks.empty()) return 0;
+  const Conflicts conflicts(blocks);
+  const int64_t floor = PeakLiveBytes(blocks);
+  std::vector<int> order(blocks.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](int i) { return blocks[i].bytes; });
+  std::vector<Block> trial(blocks.begin(), blocks.end());
+  int64_t best = INT64_MAX;
+  for (int attempt = 0; attempt < kMostAttempts && best > floor + floor / 50; ++attempt) {
+    const int highest = PackInOrder(trial, conflicts, order);
+    if (const int64_t size = trial[highest].offset + Padded(trial[highest]); size < best) {
+      best = size;
+      std::ranges::copy(trial, blocks.begin());
+    }
+    const auto position = std::ranges::find(order, highest);
+    std::rotate(order.begin(), position, position + 1);
+  }
+  return best;
+}
+
+int64_t PeakLiveBytes(std::span<const Block> blocks) {
+  int64_t peak = 0;
+  Sweep(blocks, [&](int i, const std::vector<int>& alive) {
+    int64_t live = Padded(blocks[i]);
+    for (int other : alive) live += Padded(blocks[other]);
+    peak = std::max(peak, live);
+  });
+  return peak;
+}
+
+Status VerifyBlocks(std::span<const Block> blocks, int64_t arena_bytes) {
+  bool sound = true;
+  Sweep(blocks, [&](int i, const std::vector<int>& alive) {
+    const Block& a = blocks[i];
+    sound &= a.offset >= 0 && a.offset % kAlignment == 0 && a.offset + a.bytes <= arena_bytes;
+    for (int other : alive) {
+      const Block& b = blocks[other];
+      sound &= std::max(a.offset, b.offset) >= std::min(a.offset + a.bytes, b.offset + b.bytes);
+    }
+  });
+  SKIFF_REQUIRE(sound, "the memory plan lets live tensors overlap; please report this fault in Skiff");
+  return {};
+}
+
+}  // namespace skiff::lite

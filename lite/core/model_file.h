@@ -1,0 +1,29 @@
+// The .skiff file: a header, the graph as a FlatBuffer, and the weights.
+#pragma once
+
+#include "lite/core/graph.h"
+#include "lite/core/mapped_file.h"
+
+namespace skiff::lite {
+
+struct FileHeader {
+  static constexpr std::string_view kMagic = "SKIF";
+  static constexpr uint32_t kVersion = 1;
+
+  char magic[4];
+  uint32_t version;
+  uint64_t graph_bytes;
+  uint64_t file_bytes;
+
+  int64_t weights_offset() const {
+    return RoundUp(static_cast<int64_t>(sizeof(FileHeader) + graph_bytes), kAlignment);
+  }
+};
+
+// Verifies the file and every node in it. Constants point into `file`, which must be aligned to 8.
+Result<Graph> ReadModel(const Bytes& file);
+Result<Graph> LoadModel(const std::string& path);
+
+Bytes WriteModel(const Graph& graph);
+
+}  // namespace skiff::lite

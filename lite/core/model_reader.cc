@@ -1,0 +1,122 @@
+#include <cstring>
+
+#include "lite/core/model_file.h"
+#include "model_generated.h"
+#include "lite/core/ops/list.h"
+
+namespace skiff::lite {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "weights are used in place");
+
+Status Damaged(std::string_view what) {
+  return Error("the file is damaged (", what, "); convert the model again with skiff_opt");
+}
+
+Status Newer(std::string_view what) {
+  return Error(what, ", which needs a newer release of Skiff; upgrade the library, or convert the "
+                     "model with this release's skiff_opt");
+}
+
+std::string Text(const flatbuffers::String* text) { return text ? text->str() : ""; }
+
+Result<FileHeader> ReadHeader(std::string_view file) {
+  SKIFF_REQUIRE(file.starts_with(FileHeader::kMagic.substr(0, file.size())),
+                "it is not a .skiff file; convert the model with skiff_opt first");
+  FileHeader header{.magic = {}, .version = 0, .graph_bytes = 0, .file_bytes = sizeof header};
+  if (file.size() >= sizeof header) std::memcpy(&header, file.data(), sizeof header);
+  if (header.version > FileHeader::kVersion) {
+    return Newer(Cat("its format is version ", header.version));
+  }
+  SKIFF_REQUIRE(file.size() >= header.file_bytes, "the file is cut off after ", std::ssize(file),
+                " bytes; copy it again, or convert the model again with skiff_opt");
+  if (header.version == 0 || header.graph_bytes >= FLATBUFFERS_MAX_BUFFER_SIZE ||
+      std::cmp_greater(header.weights_offset(), header.file_bytes)) {
+    return Damaged("its header is wrong");
+  }
+  return header;
+}
+
+Result<Value> ReadValue(const file::Value& stored, const Bytes& weights) {
+  Value value{{.type = DataType{stored.type()}, .place = {.layout = Layout{stored.layout()}}},
+              Text(stored.name()), stored.constant()};
+  if (stored.shape()) value.shape = Shape(stored.shape()->data(), stored.shape()->data() + stored.shape()->size());
+  const bool packable = value.constant && value.type == DataType::kFloat32 && value.rank() >= 2;
+  if (value.type > DataType::kLast || !CheckShape(value.shape).ok() ||
+      value.place.layout > (packable ? Layout::kLast : Layout::kPlain)) {
+    return Damaged("a tensor's type, shape or layout is wrong");
+  }
+  if (!value.constant) return value;
+  if (value.count() == kOpen || stored.offset() % kAlignment != 0 ||
+      stored.offset() > weights.view.size() ||
+      std::cmp_greater(value.bytes(), weights.view.size() - stored.offset())) {
+    return Damaged("a constant lies outside the weights");
+  }
+  value.data = const_cast<char*>(weights.view.data() + stored.offset());
+  value.storage = weights.owner;
+  return value;
+}
+
+Result<Node> ReadNode(const file::Node& stored) {
+  const std::shared_ptr<Op> op = AllOps::Make(stored.op()->string_view());
+  if (!op || stored.version() > op->info().version) {
+    return Newer(Cat("it uses version ", stored.version(), " of operator ", stored.op()->str()));
+  }
+  // FlatBuffers' verifier does not check the alignment of a vector's elements.
+  std::vector<int64_t> words(stored.attributes()->size());
+  std::copy_n(stored.attributes()->Data(), words.size() * sizeof(int64_t),
+              reinterpret_cast<uint8_t*>(words.data()));
+  Archive attributes(std::move(words));
+  op->Fields(attributes);
+  if (!attributes.ok()) return Damaged("a node's attributes are wrong");
+  return Node{op, {stored.inputs()->begin(), stored.inputs()->end()},
+              {stored.outputs()->begin(), stored.outputs()->end()}, Text(stored.name())};
+}
+
+// Checks that each value is written once, before it is read, and that each node is valid.
+Status Validate(Graph& graph) {
+  std::vector<bool> written;
+  for (const Value& value : graph.values) written.push_back(value.constant);
+  const auto exists = [&](ValueId id) { return id >= 0 && id < std::ssize(written); };
+  const auto read = [&](ValueId id) { return exists(id) && written[id]; };
+  const auto write = [&](ValueId id) { return exists(id) && !written[id] && (written[id] = true); };
+  bool wired = std::ranges::all_of(graph.inputs, write);
+  for (const Node& node : graph.nodes) {
+    wired = wired && std::ranges::all_of(node.inputs, read) && std::ranges::all_of(node.outputs, write);
+    if (!wired) break;
+    if (const Status valid = graph.Infer(node); !valid.ok()) {
+      return Damaged(Cat(node.Label(), ": ", valid.message()));
+    }
+  }
+  wired = wired && std::ranges::all_of(graph.outputs, read) &&
+          graph.outputs.size() == graph.output_names.size();
+  return wired ? Status() : Damaged("its nodes are wrongly connected");
+}
+
+}  // namespace
+
+Result<Graph> ReadModel(const Bytes& file) {
+  const FileHeader header = SKIFF_TRY(ReadHeader(file.view));
+  const auto* section = reinterpret_cast<const uint8_t*>(file.view.data() + sizeof header);
+  flatbuffers::Verifier verifier(section, header.graph_bytes);
+  if (!file::VerifyGraphBuffer(verifier)) return Damaged("its graph cannot be read");
+  const file::Graph& stored = *file::GetGraph(section);
+  const Bytes weights{file.view.substr(0, header.file_bytes).substr(header.weights_offset()), file.owner};
+
+  Graph graph;
+  graph.values.reserve(stored.values()->size());
+  for (const file::Value* value : *stored.values()) graph.Add(SKIFF_TRY(ReadValue(*value, weights)));
+  for (const file::Node* node : *stored.nodes()) graph.nodes.push_back(SKIFF_TRY(ReadNode(*node)));
+  graph.inputs.assign(stored.inputs()->begin(), stored.inputs()->end());
+  graph.outputs.assign(stored.outputs()->begin(), stored.outputs()->end());
+  for (const auto* name : *stored.output_names()) graph.output_names.push_back(name->str());
+  SKIFF_TRY(Validate(graph));
+  return graph;
+}
+
+Result<Graph> LoadModel(const std::string& path) {
+  const Bytes file = SKIFF_TRY(MapFile(path));
+  return ReadModel(file).In(path);
+}
+
+}  // namespace skiff::lite

@@ -1,0 +1,71 @@
+// What every operator defines. The operators themselves are in ops/.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "lite/core/archive.h"
+#include "lite/core/tensor.h"
+
+namespace skiff::lite {
+
+using ValueId = int32_t;
+
+// An edge of a graph.
+struct Value : Tensor {
+  std::string name = {};
+  bool constant = false;
+  std::shared_ptr<const void> storage = {};  // Keeps `data` alive, where the value owns it.
+};
+
+// A node's inputs or outputs.
+class Operands {
+ public:
+  Operands(const Value* values, std::span<const ValueId> ids) : values_(values), ids_(ids) {}
+  const Value& operator[](int64_t i) const { return values_[ids_[i]]; }
+  int size() const { return static_cast<int>(ids_.size()); }
+
+ private:
+  const Value* values_;
+  std::span<const ValueId> ids_;
+};
+
+struct OpInfo {
+  const char* name;
+  int min_inputs = 1;
+  int max_inputs = 1;
+  // A bit for each input whose elements, and not only its shape, decide the outputs' shapes.
+  uint32_t shaping_inputs = 0;
+  // Raised when the operator gains an attribute or a meaning that older releases lack.
+  int version = 1;
+  int outputs = 1;
+
+  bool IsShaping(int input) const { return input < 32 && (shaping_inputs >> input & 1) != 0; }
+};
+
+class Op {
+ public:
+  virtual ~Op() = default;
+  virtual const OpInfo& info() const = 0;
+  // Lists the attributes, in the order that files store them.
+  virtual void Fields(Archive&) {}
+  // Validates the node and gives the outputs' types and shapes. Dimensions may be kOpen, but ranks
+  // are always known. Kernels rely on this and check nothing again.
+  virtual Status Infer(const Operands& in, std::span<Tensor> out) const = 0;
+  virtual int64_t MultiplyAdds(const Operands& /*in*/, const Operands& /*out*/) const { return 0; }
+};
+
+template <typename Derived, typename Base = Op>
+struct OpOf : Base {
+  const OpInfo& info() const final { return Derived::kInfo; }
+};
+
+inline Status RequireFloat32(const Operands& in) {
+  for (int i = 0; i < in.size(); ++i) {
+    SKIFF_REQUIRE(in[i].type == DataType::kFloat32, "it takes float32, not ", in[i].type,
+                  "; export the model in float32");
+  }
+  return {};
+}
+
+}  // namespace skiff::lite

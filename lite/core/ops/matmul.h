@@ -1,0 +1,36 @@
+#pragma once
+
+#include "lite/core/op.h"
+
+namespace skiff::lite {
+
+// a [batch..., M, K] times b [batch..., K, N], plus an optional bias [N]. The batches broadcast.
+struct MatMul : OpOf<MatMul> {
+  static constexpr OpInfo kInfo{"MatMul", 2, 3};
+
+  static Shape Batch(const Tensor& matrices) { return matrices.shape.Sub(0, matrices.rank() - 2); }
+
+  // Which of `operand`'s matrices goes into matrix `index` of `result`.
+  static int64_t Source(int64_t index, const Tensor& operand, const Tensor& result) {
+    return OffsetOf(index, Batch(result), BroadcastStrides(Batch(operand), result.rank() - 2));
+  }
+
+  Status Infer(const Operands& in, std::span<Tensor> out) const override {
+    SKIFF_TRY(RequireFloat32(in));
+    const Shape& a = in[0].shape;
+    const Shape& b = in[1].shape;
+    SKIFF_REQUIRE(a.size() >= 2 && b.size() >= 2 && MayEqual(a.back(), b[b.size() - 2]),
+                  "shapes ", a, " and ", b, " cannot be multiplied");
+    SKIFF_REQUIRE(in.size() == 2 || (in[2].rank() == 1 && MayEqual(in[2].count(), b.back())),
+                  "its bias must have ", b.back(), " elements");
+    const Shape batch = SKIFF_TRY(Broadcast(Batch(in[0]), Batch(in[1])));
+    out[0].shape = batch + Shape{a[a.size() - 2], b.back()};
+    return {};
+  }
+
+  int64_t MultiplyAdds(const Operands& in, const Operands& out) const override {
+    return out[0].count() * in[0].shape.back();
+  }
+};
+
+}  // namespace skiff::lite

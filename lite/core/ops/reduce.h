@@ -1,0 +1,46 @@
+// Operators that combine the elements along axes.
+#pragma once
+
+#include "lite/core/op.h"
+
+namespace skiff::lite {
+
+// The reduced axes stay, with size 1.
+struct Reduce : OpOf<Reduce> {
+  static constexpr OpInfo kInfo{"Reduce"};
+
+  enum class Kind : uint8_t { kSum, kMean, kMax, kMin, kProduct, kLast = kProduct };
+
+  Kind kind = Kind::kSum;
+  Dims axes;
+
+  Reduce() = default;
+  Reduce(Kind kind, const Dims& axes) : kind(kind), axes(axes) {}
+  void Fields(Archive& archive) override { archive(kind, axes); }
+
+  Status Infer(const Operands& in, std::span<Tensor> out) const override {
+    SKIFF_TRY(CheckAxes(axes, in[0].rank()));
+    out[0] = {.type = in[0].type, .shape = in[0].shape};
+    for (int64_t axis : axes) out[0].shape[axis] = 1;
+    return {};
+  }
+};
+
+struct Softmax : OpOf<Softmax> {
+  static constexpr OpInfo kInfo{"Softmax"};
+
+  int64_t axis = 0;
+  bool log = false;
+
+  Softmax() = default;
+  Softmax(int64_t axis, bool log) : axis(axis), log(log) {}
+  void Fields(Archive& archive) override { archive(axis, log); }
+
+  Status Infer(const Operands& in, std::span<Tensor> out) const override {
+    SKIFF_TRY(RequireFloat32(in));
+    out[0].shape = in[0].shape;
+    return CheckAxes({axis}, in[0].rank());
+  }
+};
+
+}  // namespace skiff::lite

@@ -1,0 +1,177 @@
+#include "lite/core/placement.h"
+
+#include "lite/core/ops/convert.h"
+#include "lite/core/ops/copy.h"
+#include "lite/core/ops/index.h"
+
+namespace skiff::lite {
+namespace {
+
+// The nodes that depend only on shapes and constants, and on which some shape depends.
+std::vector<bool> FindShapeArithmetic(const Graph& graph) {
+  std::vector<bool> known(graph.values.size()), wanted(graph.values.size());
+  const auto is_known = [&](ValueId id) { return known[id] || graph.values[id].constant; };
+  for (const Node& node : graph.nodes) {
+    const bool result = node.As<ShapeOf>() || std::ranges::all_of(node.inputs, is_known);
+    for (ValueId id : node.outputs) known[id] = result;
+  }
+  std::vector<bool> found(graph.nodes.size());
+  for (size_t n = graph.nodes.size(); n-- > 0;) {
+    const Node& node = graph.nodes[n];
+    found[n] = std::ranges::any_of(node.outputs, [&](ValueId id) { return known[id] && wanted[id]; });
+    for (int i = 0; i < std::ssize(node.inputs) && !node.As<ShapeOf>(); ++i) {
+      if (found[n] || node.op->info().IsShaping(i)) wanted[node.inputs[i]] = true;
+    }
+  }
+  return found;
+}
+
+class Placer {
+ public:
+  Placer(const Graph& graph, const Backends& backends, const ClaimLimits& limits)
+      : source_(graph), backends_(backends), limits_(limits), readers_(graph.CountReaders()) {}
+
+  Result<Placement> Run() && {
+    graph().values = source_.values;
+    graph().inputs = source_.inputs;
+    graph().output_names = source_.output_names;
+    const std::vector<bool> arithmetic = FindShapeArithmetic(source_);
+    const int size = static_cast<int>(source_.nodes.size());
+    for (int n = 0, end = 0; n < size;) {
+      // Planning may stop between these nodes, so no claim reaches across them.
+      const auto breaks = [&](int i) { return arithmetic[i] || HasComputedShape(source_.nodes[i]); };
+      for (end = std::max(end, n + 1); !arithmetic[n] && end < size && !breaks(end);) ++end;
+      n += SKIFF_TRY(PlaceFrom(n, end, arithmetic[n]));
+    }
+    for (ValueId id : source_.outputs) {
+      // The caller's input need not outlive the run, so an output gets its own copy.
+      if (std::ranges::count(source_.inputs, id) > 0) {
+        const auto copy = std::make_shared<Transpose>(Dims::Iota(graph().values[id].rank()));
+        id = SKIFF_TRY(Convert(copy, id, Place{}));
+      }
+      const ValueId on_host = SKIFF_TRY(Bring(id, Place{}));
+      graph().outputs.push_back(on_host);
+    }
+    return std::move(placement_);
+  }
+
+ private:
+  struct Choice {
+    const KernelDef* kernel = nullptr;
+    int count = 0;
+  };
+
+  Graph& graph() { return placement_.graph; }
+
+  bool HasComputedShape(const Node& node) const {
+    for (int i = 0; i < std::ssize(node.inputs); ++i) {
+      if (node.op->info().IsShaping(i) && !source_.values[node.inputs[i]].constant) return true;
+    }
+    return false;
+  }
+
+  Choice Choose(const Site& site, int origin, FunctionRef<bool(Target)> allowed) const {
+    Choice best;
+    for (const auto& device : backends_.devices) {
+      if (!allowed(device->target())) continue;
+      for (const KernelDef& kernel : backends_.kernels) {
+        if (kernel.target != device->target() || kernel.op != &site.nodes[0].op->info()) continue;
+        Site offer = site;
+        if (const auto limit = limits_.find({origin, &kernel}); limit != limits_.end()) {
+          offer.nodes = site.nodes.first(limit->second);
+        }
+        const int count = offer.nodes.empty() ? 0 : kernel.claim ? kernel.claim(offer) : 1;
+        if (count > 0 && (!best.kernel || kernel.cost < best.kernel->cost)) best = {&kernel, count};
+      }
+      if (best.kernel) break;
+    }
+    return best;
+  }
+
+  // Places node `first` and any that its kernel claims with it. Gives how many that was.
+  Result<int> PlaceFrom(int first, int end, bool while_planning) {
+    const std::span<const Node> offered = std::span(source_.nodes).subspan(first, end - first);
+    const auto [kernel, count] = Choose({source_, offered, readers_}, first, [&](Target target) {
+      return !while_planning || target == Target::kHost;
+    });
+    SKIFF_REQUIRE(kernel, offered[0].Label(), ": no target in this build can run it");
+    std::vector<Node> nodes(offered.begin(), offered.begin() + count);
+    for (Node& node : nodes) {
+      for (int i = 0; i < std::ssize(node.inputs) && !node.As<ShapeOf>(); ++i) {
+        Place place = PlaceFor(*kernel, node.inputs[i]);
+        if (node.op->info().IsShaping(i)) place = {};
+        if (&node == nodes.data() && i == kernel->panel_input) place = {.layout = Layout::kPanels};
+        node.inputs[i] = SKIFF_TRY(Bring(node.inputs[i], place));
+      }
+      for (ValueId id : node.outputs) graph().values[id].place = PlaceFor(*kernel, id);
+    }
+    AddStep(kernel, nodes, first, while_planning);
+    return count;
+  }
+
+  Place PlaceFor(const KernelDef& kernel, ValueId id) {
+    if (graph().values[id].type != DataType::kFloat32) return {MemoryOf(kernel.target)};
+    return {MemoryOf(kernel.target), kernel.precision, kernel.layout};
+  }
+
+  void AddStep(const KernelDef* kernel, std::span<const Node> nodes, int origin, bool planning) {
+    placement_.steps.push_back({kernel, static_cast<int>(graph().nodes.size()),
+                                static_cast<int>(nodes.size()), origin, planning});
+    graph().nodes.insert(graph().nodes.end(), nodes.begin(), nodes.end());
+  }
+
+  // The value as `wanted` holds it. Memories exchange only plain tensors of the declared type, and
+  // only with the host, so no back end needs to know another's forms.
+  Result<ValueId> Bring(ValueId id, const Place& wanted) {
+    for (Place at; (at = graph().values[id].place) != wanted;) {
+      const bool leaving = at.memory != wanted.memory;
+      const Place goal = leaving ? Place{at.memory} : wanted;
+      std::shared_ptr<Op> op;
+      if (at.precision != goal.precision) {
+        op = std::make_shared<Calib>();
+        at.precision = goal.precision;
+      } else if (at.layout != goal.layout) {
+        op = std::make_shared<Relayout>();
+        at.layout = goal.layout;
+      } else {
+        op = std::make_shared<IoCopy>();
+        at.memory = at.memory == Target::kHost ? wanted.memory : Target::kHost;
+      }
+      id = SKIFF_TRY(Convert(op, id, at));
+    }
+    return id;
+  }
+
+  Result<ValueId> Convert(const std::shared_ptr<Op>& op, ValueId from, const Place& place) {
+    const auto [first, last] = converted_.equal_range(from);
+    for (auto known = first; known != last; ++known) {
+      if (graph().values[known->second].place == place) return known->second;
+    }
+    const Value source = graph().values[from];
+    const ValueId to = graph().Add({{source.type, place, source.shape}, source.name, source.constant});
+    const Node node{op, {from}, {to}, source.name};
+    const Target memory = place.memory == Target::kHost ? source.place.memory : place.memory;
+    const Choice choice = Choose({graph(), {&node, 1}, {}}, -1,
+                                 [&](Target target) { return MemoryOf(target) == memory; });
+    SKIFF_REQUIRE(choice.kernel, node.Label(), ": target ", NameOf(memory), " has no such kernel");
+    AddStep(choice.kernel, {&node, 1}, -1, source.constant);
+    converted_.emplace(from, to);
+    return to;
+  }
+
+  const Graph& source_;
+  const Backends& backends_;
+  const ClaimLimits& limits_;
+  const std::vector<int> readers_;
+  std::multimap<ValueId, ValueId> converted_;
+  Placement placement_;
+};
+
+}  // namespace
+
+Result<Placement> PlaceGraph(const Graph& graph, const Backends& backends,
+                             const ClaimLimits& limits) {
+  return Placer(graph, backends, limits).Run();
+}
+
+}  // namespace skiff::lite

@@ -1,0 +1,76 @@
+#include "lite/core/tensor.h"
+
+#include <cstring>
+#include <new>
+
+namespace skiff::lite {
+
+int64_t SizeOf(DataType type) {
+  return VisitType(type, [](auto zero) { return static_cast<int64_t>(sizeof zero); });
+}
+
+const char* NameOf(DataType type) {
+  constexpr const char* kNames[] = {"float32", "float64", "int8",   "int16",  "int32", "int64",
+                                    "uint8",   "uint16",  "uint32", "uint64", "bool"};
+  return type <= DataType::kLast ? kNames[static_cast<int>(type)] : "unknown";
+}
+
+const char* NameOf(Target target) {
+  constexpr const char* kNames[] = {"host", "cpu", "opencl", "fpga"};
+  return kNames[static_cast<int>(target)];
+}
+
+void Append(std::string& text, DataType type) { text += NameOf(type); }
+void Append(std::string& text, const Tensor& tensor) { text += Cat(tensor.type, tensor.shape); }
+
+int64_t Tensor::bytes() const {
+  const int64_t size = place.precision == Precision::kFloat16 ? 2
+                       : place.precision == Precision::kInt8  ? 1
+                                                              : SizeOf(type);
+  if (place.layout == Layout::kPlain || shape.empty()) return count() * size;
+  // One spare row lets a kernel load a whole vector from the middle of the last one.
+  return (shape.Product(0, rank() - 1) * RoundUp(shape.back(), kPanel) + kPanel) * size;
+}
+
+int64_t Tensor::Integer(int64_t index) const {
+  if (data == nullptr) return kUnknownElement;
+  return VisitType(type, [&]<typename T>(T) { return static_cast<int64_t>(as<T>()[index]); });
+}
+
+Result<Dims> Tensor::Integers() const {
+  SKIFF_REQUIRE(!IsFloat(type) && rank() <= 1 && count() != kOpen && count() <= kMaxRank,
+                "expected a list of at most ", kMaxRank, " integers, not ", *this);
+  Dims list;
+  for (int64_t i = 0; i < count(); ++i) list.push_back(Integer(i));
+  return list;
+}
+
+std::shared_ptr<void> AllocateHost(int64_t bytes) {
+  constexpr std::align_val_t kAlign{kAlignment};
+  if (!std::in_range<size_t>(bytes)) throw std::bad_alloc();
+  return {::operator new(bytes, kAlign), [](void* memory) { ::operator delete(memory, kAlign); }};
+}
+
+void ChangeLayout(const Tensor& from, const Tensor& to) {
+  const bool packing = to.place.layout == Layout::kPanels;
+  const int64_t columns = from.shape.back();
+  const int64_t rows = from.shape.Product(0, from.rank() - 1);
+  for (int64_t column = 0; column < columns; column += kPanel) {
+    const int64_t width = std::min(kPanel, columns - column);
+    for (int64_t row = 0; row < rows; ++row) {
+      const int64_t plain = row * columns + column;
+      const int64_t packed = column * rows + row * kPanel;
+      float* target = to.as() + (packing ? packed : plain);
+      const float* source = from.as() + (packing ? plain : packed);
+      if (width == kPanel) {
+        std::memcpy(target, source, kPanel * sizeof(float));
+      } else {
+        if (packing) std::fill_n(target, kPanel, 0.0f);
+        std::copy_n(source, width, target);
+      }
+    }
+  }
+  if (packing) std::fill_n(to.as() + rows * RoundUp(columns, kPanel), kPanel, 0.0f);
+}
+
+}  // namespace skiff::lite

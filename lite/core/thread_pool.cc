@@ -1,0 +1,132 @@
+#include "lite/core/thread_pool.h"
+
+#include <algorithm>
+#include <chrono>
+
+#include "lite/core/float_mode.h"
+
+namespace skiff::lite {
+namespace {
+
+// Handing a task to another core costs about as much as this many multiply-adds.
+constexpr int64_t kSmallestTask = 100'000;
+// Past this size a thread's share is cut up, so that a faster thread can take part of it.
+constexpr int64_t kLargeTask = 2'000'000;
+constexpr int64_t kMostTasksPerThread = 4;
+// Long enough to bridge the serial nodes within a run and the gap between back-to-back runs.
+constexpr std::chrono::microseconds kSpinBeforeSleep{500};
+
+// Spins briefly, and then offers the core to other threads. True if `done` came to hold.
+template <typename Condition>
+bool Spin(const Condition& done) {
+  for (int i = 0; i < 1000; ++i) {
+    if (done()) return true;
+#if defined(__x86_64__)
+    _mm_pause();
+#else
+    asm volatile("isb");
+#endif
+  }
+  std::this_thread::yield();
+  return false;
+}
+
+}  // namespace
+
+bool ThreadPool::Queue::empty() const {
+  const uint64_t now = range.load();
+  return (now & UINT32_MAX) == now >> 32;
+}
+
+int64_t ThreadPool::Queue::Take(bool from_front) {
+  uint64_t now = range.load(std::memory_order_relaxed);
+  while ((now & UINT32_MAX) != now >> 32) {
+    if (range.compare_exchange_weak(now, from_front ? now + 1 : now - (uint64_t{1} << 32))) {
+      return static_cast<int64_t>(from_front ? now & UINT32_MAX : (now >> 32) - 1);
+    }
+  }
+  return -1;
+}
+
+ThreadPool::ThreadPool(int threads) : queues_(threads) {
+  try {
+    for (int thread = 1; thread < threads; ++thread) workers_.emplace_back([=, this] { Work(thread); });
+  } catch (...) {
+    Stop();
+    throw;
+  }
+}
+
+ThreadPool::~ThreadPool() { Stop(); }
+
+void ThreadPool::Stop() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  wake_.notify_all();
+  for (std::thread& worker : workers_) worker.join();
+}
+
+int64_t ThreadPool::Parts(int64_t cost) const {
+  if (threads() == 1 || cost < 2 * kSmallestTask) return 1;
+  return threads() * std::clamp<int64_t>(cost / threads() / kLargeTask, 1, kMostTasksPerThread);
+}
+
+void ThreadPool::Run(int64_t tasks, Task task) {
+  if (tasks <= 1 || threads() == 1) {
+    for (int64_t i = 0; i < tasks; ++i) task(i, 0);
+    return;
+  }
+  task_ = &task;
+  unfinished_.store(tasks, std::memory_order_relaxed);
+  const auto start = [&](int thread) -> uint64_t {
+    return (tasks * thread + threads() - 1) / threads();
+  };
+  for (int thread = threads() - 1; thread >= 0; --thread) {
+    queues_[thread].range = start(thread) | start(thread + 1) << 32;
+  }
+  if (sleepers_ > 0) {
+    const std::lock_guard lock(mutex_);
+    wake_.notify_all();
+  }
+  Drain(0);
+  while (!Spin([&] { return unfinished_.load(std::memory_order_acquire) == 0; })) {}
+}
+
+void ThreadPool::For(int64_t count, int64_t cost_each, RangeTask task) {
+  const int64_t parts = std::min(count, Parts(count * cost_each));
+  Run(parts, [&](int64_t part, int thread) {
+    task(count * part / parts, count * (part + 1) / parts, thread);
+  });
+}
+
+// A job cannot end while a task taken from it is unreported, so task_ is safe to read after Take.
+void ThreadPool::Drain(int thread) {
+  int64_t finished = 0;
+  for (int i = 0; i < threads(); ++i) {
+    Queue& queue = queues_[(thread + i) % threads()];
+    for (int64_t task; (task = queue.Take(i == 0)) >= 0; ++finished) (*task_)(task, thread);
+  }
+  if (finished > 0) unfinished_.fetch_sub(finished, std::memory_order_release);
+}
+
+void ThreadPool::Work(int thread) {
+  const KernelFloatMode float_mode;
+  const auto called = [&] { return !queues_[thread].empty() || stopping_; };
+  while (!stopping_) {
+    const auto deadline = std::chrono::steady_clock::now() + kSpinBeforeSleep;
+    while (!Spin(called)) {
+      if (std::chrono::steady_clock::now() < deadline) continue;
+      // One wait, not a loop: the job that woke us may be over, and another will follow soon.
+      std::unique_lock lock(mutex_);
+      ++sleepers_;
+      if (!called()) wake_.wait(lock);  // NOLINT(bugprone-spuriously-wake-up-functions)
+      --sleepers_;
+      break;
+    }
+    Drain(thread);
+  }
+}
+
+}  // namespace skiff::lite

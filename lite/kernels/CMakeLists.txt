@@ -1,0 +1,39 @@
+add_library(skiff_kernels_headers INTERFACE)
+skiff_layer(skiff_kernels_headers kernels)
+target_link_libraries(skiff_kernels_headers INTERFACE skiff_core_headers)
+
+add_library(skiff_kernels OBJECT
+  registry.cc
+  host/conv.cc host/copy.cc host/elementwise.cc host/number.cc host/pool.cc host/reduce.cc
+  host/resize.cc
+  cpu/blocking.cc cpu/conv.cc cpu/conv_shape.cc cpu/conv_transpose.cc cpu/copy.cc cpu/device.cc
+  cpu/elementwise.cc cpu/epilogue.cc cpu/matmul.cc cpu/program.cc cpu/reduce.cc cpu/resize.cc
+  cpu/sliding.cc cpu/winograd.cc)
+target_link_libraries(skiff_kernels PUBLIC skiff_kernels_headers)
+# The optimizer's self-check spends its time here.
+set_source_files_properties(host/conv.cc PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+set_property(TARGET skiff_kernels PROPERTY SKIFF_OBJECTS $<TARGET_OBJECTS:skiff_kernels>)
+
+# Compiles cpu/simd for one instruction set. cpu/device.cc chooses among them at run time.
+function(skiff_instruction_set name)
+  add_library(skiff_simd_${name} OBJECT
+    cpu/simd/depthwise.cc cpu/simd/fold.cc cpu/simd/gemm.cc cpu/simd/map.cc cpu/simd/move.cc
+    cpu/simd/table.cc cpu/simd/winograd.cc)
+  target_link_libraries(skiff_simd_${name} PRIVATE skiff_kernels_headers skiff_highway)
+  target_compile_definitions(skiff_simd_${name} PRIVATE
+    SKIFF_ISA=${name} HWY_COMPILE_ONLY_STATIC HWY_DISABLE_PCLMUL_AES HWY_DISABLE_F16C NDEBUG)
+  # Optimized in every build, so that no shared inline function is emitted with these instructions.
+  # Sanitizers take minutes over the unrolled tiles; the tests' guard pages cover this code instead.
+  target_compile_options(skiff_simd_${name} PRIVATE -O2 -fno-sanitize=all -ffp-contract=off ${ARGN})
+  set_property(TARGET skiff_kernels APPEND PROPERTY SKIFF_OBJECTS $<TARGET_OBJECTS:skiff_simd_${name}>)
+endfunction()
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  skiff_instruction_set(ssse3 -mssse3)
+  skiff_instruction_set(avx2 -mavx2 -mfma -mbmi -mbmi2)
+  skiff_instruction_set(avx512 -mavx512f -mavx512vl -mavx512dq -mavx512bw -mfma -mbmi -mbmi2)
+else()
+  # Highway 1.0 asks for +crypto, but nothing here uses it, so cores without AES run this too.
+  # GCC's first scheduling pass would spill the tiles' sums.
+  skiff_instruction_set(neon -march=armv8-a+crypto $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)
+endif()

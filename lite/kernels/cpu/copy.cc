@@ -1,0 +1,93 @@
+// Every operator that only moves floats. Each region becomes a batch of matrices, which
+// are copied row by row, filled or transposed.
+#include <cstring>
+
+#include "lite/core/ops/region.h"
+#include "lite/kernels/cpu/blocking.h"
+#include "lite/kernels/cpu/kernels.h"
+
+namespace skiff::lite::cpu {
+namespace {
+
+// Orders the axes as [batch..., rows, columns], with the output's innermost last and, if that is
+// not the input's innermost too, the input's just before it.
+Region AsMatrices(const Region& whole) {
+  Region region = whole.Simplified();
+  if (region.extents.size() == 1) {
+    region.extents = Dims{1} + region.extents;
+    region.from_strides = Dims{0} + region.from_strides;
+    region.to_strides = Dims{0} + region.to_strides;
+  }
+  const int64_t rows = region.extents.size() - 2;
+  const int64_t innermost = std::ranges::find(region.from_strides, 1) - region.from_strides.begin();
+  if (innermost < rows && region.from_strides.back() > 1) {
+    for (Dims* dims : {&region.extents, &region.from_strides, &region.to_strides}) {
+      std::rotate(dims->begin() + innermost, dims->begin() + innermost + 1, dims->begin() + rows + 1);
+    }
+  }
+  return region;
+}
+
+void CopyMatrix(const Routines& routines, const Rows& from, float* to, int64_t to_step, int64_t to_column_step,
+                int64_t rows, int64_t columns) {
+  if (to_column_step == 1 && (from.column_step == 0 || from.column_step == 1)) {
+    routines.map(Function::kCast, 0, 0, from, from, to, to_step, rows, columns);
+  } else if (to_column_step == 1 && from.step == 1) {
+    routines.transpose({from.data, from.column_step}, to, to_step, columns, rows);  // NOLINT(readability-suspicious-call-argument)
+  } else {
+    for (int64_t r = 0; r < rows; ++r) {
+      for (int64_t c = 0; c < columns; ++c) {
+        std::memcpy(to + r * to_step + c * to_column_step, from.data + r * from.step + c * from.column_step, sizeof(float));
+      }
+    }
+  }
+}
+
+// Copies one of `parts` shares of a region.
+void CopyShare(const Call& call, const Region& region, int64_t parts, int64_t part) {
+  const int rank = region.extents.size();
+  const int64_t height = region.extents[rank - 2], width = region.extents.back();
+  const int64_t all_rows = region.extents.Product() / width;
+  const bool by_rows = all_rows >= 4 * parts;
+  const Range rows = by_rows ? Share(all_rows, parts, part) : Range{0, all_rows};
+  const Range columns = by_rows ? Range{0, width} : Share(width, parts, part);
+  for (int64_t row = rows.begin; row < rows.end && columns.size() > 0;) {
+    const int64_t count = std::min(rows.end - row, height - row % height), first = row * width + columns.begin;
+    const float* from = call.in()[region.input].as() + region.from + OffsetOf(first, region.extents, region.from_strides);
+    float* to = call.out().as() + region.to + OffsetOf(first, region.extents, region.to_strides);
+    CopyMatrix(RoutinesOf(call), {from, region.from_strides[rank - 2], region.from_strides.back()}, to,
+               region.to_strides[rank - 2], region.to_strides.back(), count, columns.size());
+    row += count;
+  }
+}
+
+class CopyKernel final : public Kernel {
+  Needs Plan(const Call& call) override {
+    regions_.clear();
+    call.op<CopyOp>().Regions(call.in(), call.out(), [&](const Region& region) {
+      if (region.extents.Product() > 0) regions_.push_back(AsMatrices(region));
+    });
+    return {.view_offset = call.op<CopyOp>().ViewOffset(call.in(), call.out())};
+  }
+
+  Status Run(const Call& call) override {
+    // Regions often interleave, as in joining channels; small shares let them meet in the cache.
+    const int64_t count = call.out().count();
+    int64_t parts = call.pool.Parts(count * kElementCost);
+    if (regions_.size() > 1) parts *= DivideUp(count / parts + 1, kCacheFloats);
+    call.pool.Run(parts, [&](int64_t part, int) {
+      for (const Region& region : regions_) CopyShare(call, region, parts, part);
+    });
+    return {};
+  }
+
+  std::vector<Region> regions_;
+};
+
+}  // namespace
+
+int ClaimCopy(const Site& site) { return site.in()[0].type == DataType::kFloat32; }
+
+std::unique_ptr<Kernel> CreateCopy() { return Create<CopyKernel>(); }
+
+}  // namespace skiff::lite::cpu

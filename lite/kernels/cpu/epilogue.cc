@@ -1,0 +1,82 @@
+#include "lite/kernels/cpu/epilogue.h"
+
+#include "lite/kernels/cpu/kernels.h"
+
+namespace skiff::lite::cpu {
+
+int ClaimWithEpilogue(const Site& site) {
+  const auto* next = site.FeedsOnlyNext(0) ? site.nodes[1].As<Elementwise>() : nullptr;
+  return next != nullptr && IsVectorized(*next, site.in(1)) ? 2 : 1;
+}
+
+Needs Epilogue::Plan(const Call& call) {
+  *this = {};
+  if (call.nodes.size() == 1) return {};
+  const Operands in = call.in(1);
+  const std::vector<ValueId>& ids = call.nodes[1].inputs;
+  const ValueId result = call.nodes[0].outputs[0];
+  const Shape& shape = call.graph.values[result].shape;
+  for (int i = 0; i < in.size(); ++i) {
+    const int64_t count = in[i].count();
+    const bool fits = count == 1 || count == shape.Product() || count == in[i].shape.back();
+    if (!fits || call.out().shape != shape) return {.declined = true};
+  }
+
+  // A step can be absorbed only if nothing after it reads what it replaces.
+  const std::vector<Instruction>& program = call.op<Elementwise>(1).program;
+  int current = Input(static_cast<int>(std::ranges::find(ids, result) - ids.begin()));
+  while (absorbed_ < std::ssize(program) && std::ranges::count(ids, result) == 1 &&
+         std::none_of(program.begin() + absorbed_ + 1, program.end(), [&](const Instruction& later) { return later.Reads(current); }) &&
+         Absorb(program[absorbed_], current, call)) {
+    current = absorbed_++;
+  }
+  has_rest_ = absorbed_ < std::ssize(program);
+
+  const bool in_place = addend_ >= 0 && !has_rest_ && std::ranges::count(call.nodes[0].inputs, ids[addend_]) == 0;
+  return in_place ? Needs{.overwritable = {ids[addend_]}} : Needs{};
+}
+
+bool Epilogue::Absorb(const Instruction& step, int current, const Call& call) {
+  if (!step.Reads(current) || finish_.affine) return false;
+  if (step.function == Function::kAffine) {
+    finish_.affine = true;
+    std::tie(finish_.scale, finish_.shift) = std::pair(step.p, step.q);
+  } else if (step.function == Function::kHardSwish && !finish_.hard_swish) {
+    finish_.hard_swish = true;
+    std::tie(finish_.gate_scale, finish_.gate_shift) = std::pair(step.p, step.q);
+  } else if (step.function == Function::kClamp && !finish_.hard_swish && !finish_.clamp) {
+    finish_.clamp = true;
+    std::tie(finish_.low, finish_.high) = std::pair(step.p, step.q);
+  } else if (step.function == Function::kAdd && absorbed_ == 0 && step.a != step.b) {
+    const int other = InputIndex(step.a == current ? step.b : step.a);
+    if (call.in(1)[other].count() != call.out().count()) return false;
+    addend_ = other;
+  } else {
+    return false;
+  }
+  return true;
+}
+
+Finish Epilogue::FinishAt(const Call& call, int64_t offset) const {
+  Finish finish = finish_;
+  if (addend_ >= 0) finish.addend = call.in(1)[addend_].as() + offset;
+  return finish;
+}
+
+void Epilogue::RunInstructions(const Call& call, const OutputBlock& block) const {
+  const Operands in = call.in(1);
+  const int64_t channels = call.out().shape.back(), count = call.out().count();
+  const int64_t first = block.pixel * channels + block.channel_begin, step = block.pixel_step * channels;
+  ProgramInputs inputs;
+  for (int i = 0; i < in.size(); ++i) {
+    const bool is_result = call.nodes[1].inputs[i] == call.nodes[0].outputs[0];
+    const float* data = is_result ? call.out().as() : in[i].as();
+    inputs[i] = in[i].count() == count ? Rows{data + first, step}
+                : in[i].count() == 1   ? Rows{data, 0, 0}
+                                       : Rows{data + block.channel_begin, 0};
+  }
+  RunProgram(RoutinesOf(call), call.op<Elementwise>(1).program, absorbed_, std::span(inputs).first(in.size()),
+             call.out().as() + first, step, block.pixels, block.channel_end - block.channel_begin);
+}
+
+}  // namespace skiff::lite::cpu

@@ -1,0 +1,43 @@
+// The elementwise node that a convolution or matrix product has claimed. As much of its program as
+// fits a Finish runs in registers; the rest runs on each block of the output while that is hot.
+#pragma once
+
+#include "lite/kernels/cpu/device.h"
+#include "lite/kernels/cpu/program.h"
+
+namespace skiff::lite::cpu {
+
+// Part of an output, seen as a matrix of pixels by channels.
+struct OutputBlock {
+  int64_t pixel, pixels, channel_begin, channel_end;
+  int64_t pixel_step = 1;
+};
+
+class Epilogue {
+ public:
+  // Declines if an operand is neither the size of the result, nor one value for each channel, nor a
+  // scalar.
+  Needs Plan(const Call& call);
+  // With its addend starting at output element `offset`.
+  Finish FinishAt(const Call& call, int64_t offset) const;
+  void RunRest(const Call& call, const OutputBlock& block) const {
+    if (has_rest_) RunInstructions(call, block);
+  }
+  bool has_rest() const { return has_rest_; }
+
+ private:
+  bool Absorb(const Instruction& step, int current, const Call& call);
+  void RunInstructions(const Call& call, const OutputBlock& block) const;
+
+  Finish finish_;
+  int addend_ = -1;  // An input of the elementwise node.
+  int absorbed_ = 0;
+  bool has_rest_ = false;
+};
+
+// The optional third input of a convolution or matrix product.
+inline const float* BiasOf(const Call& call) {
+  return call.in().size() > 2 ? call.in()[2].as() : nullptr;
+}
+
+}  // namespace skiff::lite::cpu

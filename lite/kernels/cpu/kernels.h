@@ -1,0 +1,32 @@
+// The tuned kernels, as the registry sees them.
+#pragma once
+
+#include "lite/core/kernel.h"
+
+namespace skiff::lite::cpu {
+
+// The first node, and the elementwise node after it if that can run as its epilogue.
+int ClaimWithEpilogue(const Site& site);
+int ClaimConv(const Site& site);
+int ClaimDepthwise(const Site& site);
+int ClaimElementwise(const Site& site);
+int ClaimPool(const Site& site);
+int ClaimReduce(const Site& site);
+int ClaimResize(const Site& site);
+int ClaimCopy(const Site& site);
+
+std::unique_ptr<Kernel> CreateConv();
+std::unique_ptr<Kernel> CreateConvTranspose();
+std::unique_ptr<Kernel> CreateDepthwise();
+std::unique_ptr<Kernel> CreateMatMul();
+std::unique_ptr<Kernel> CreateElementwise();
+std::unique_ptr<Kernel> CreatePool();
+std::unique_ptr<Kernel> CreateReduce();
+std::unique_ptr<Kernel> CreateSoftmax();
+std::unique_ptr<Kernel> CreateResize();
+std::unique_ptr<Kernel> CreateCopy();
+
+// What reading and writing one element costs, in the thread pool's units.
+inline constexpr int64_t kElementCost = 6;
+
+}  // namespace skiff::lite::cpu

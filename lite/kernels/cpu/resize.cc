@@ -1,0 +1,72 @@
+// Resizes one axis or two adjacent ones, of a tensor seen as [outer, height, width, inner].
+#include "lite/core/ops/resize.h"
+
+#include "lite/kernels/cpu/device.h"
+#include "lite/kernels/cpu/kernels.h"
+
+namespace skiff::lite::cpu {
+namespace {
+
+class ResizeKernel final : public Kernel {
+  struct Taps {
+    int64_t in = 1;
+    std::vector<int32_t> low, high;
+    std::vector<float> weight;
+
+    int64_t out() const { return std::ssize(low); }
+    void Add(const Resize::Tap& tap) {
+      low.push_back(tap.low);
+      high.push_back(tap.high);
+      weight.push_back(tap.weight);
+    }
+  };
+
+  Needs Plan(const Call& call) override {
+    const auto& op = call.op<Resize>();
+    const Shape& shape = call.in()[0].shape;
+    const int64_t last = std::ranges::max(op.axes);
+    y_ = x_ = {};
+    if (op.axes.size() == 1) y_.Add({0, 0, 0});
+    for (int i = 0; i < op.axes.size(); ++i) {
+      Taps& taps = op.axes[i] == last ? x_ : y_;
+      taps.in = shape[op.axes[i]];
+      for (int64_t position = 0; position < call.out().shape[op.axes[i]]; ++position) {
+        taps.Add(op.Source(call.in(), call.out(), i, position));
+      }
+    }
+    inner_ = shape.Product(last + 1, shape.size());
+    return {.scratch_bytes = x_.in * inner_ * SizeOf(DataType::kFloat32)};
+  }
+
+  Status Run(const Call& call) override {
+    const auto interpolate = RoutinesOf(call).interpolate;
+    const int64_t in_row = x_.in * inner_, out_row = x_.out() * inner_;
+    call.pool.For(call.out().count() / out_row, out_row * kElementCost, [&](int64_t begin, int64_t end, int thread) {
+      for (int64_t row = begin; row < end; ++row) {
+        const int64_t y = row % y_.out();
+        const float* image = call.in()[0].as() + row / y_.out() * y_.in * in_row;
+        const float* line = image + y_.low[y] * in_row;
+        if (y_.weight[y] != 0) {
+          interpolate(image, &y_.low[y], &y_.high[y], &y_.weight[y], 1, in_row, call.scratch(thread));
+          line = call.scratch(thread);
+        }
+        interpolate(line, x_.low.data(), x_.high.data(), x_.weight.data(), x_.out(), inner_, call.out().as() + row * out_row);
+      }
+    });
+    return {};
+  }
+
+  Taps y_, x_;
+  int64_t inner_ = 1;
+};
+
+}  // namespace
+
+int ClaimResize(const Site& site) {
+  const Dims& axes = site.nodes[0].As<Resize>()->axes;
+  return axes.size() == 1 || (axes.size() == 2 && std::abs(axes[0] - axes[1]) == 1);
+}
+
+std::unique_ptr<Kernel> CreateResize() { return Create<ResizeKernel>(); }
+
+}  // namespace skiff::lite::cpu

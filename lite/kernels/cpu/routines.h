@@ -1,0 +1,109 @@
+// The inner loops of the cpu target. simd/ holds their one source, which is compiled once for each
+// instruction set. The kernels, compiled once, cut the work into blocks and call them.
+// No routine reads or writes past the elements that it is given.
+#pragma once
+
+#include <cstdint>
+
+#include "lite/core/function.h"
+#include "lite/core/window_axis.h"
+
+namespace skiff::lite::cpu {
+
+// Elementwise steps that run, in this order, while a result is still in registers.
+struct Finish {
+  const float* addend = nullptr;  // Laid out like the output.
+  bool clamp = false, hard_swish = false, affine = false;
+  float low = 0, high = 0, gate_scale = 0, gate_shift = 0, scale = 0, shift = 0;
+};
+
+// out[row][column] = finish(bias[column] + the sum over segments and k < depth of
+//                           a[row][segment.a + k] * b[segment.b + k][column]).
+struct Gemm {
+  struct Segment {
+    int64_t a, b;
+  };
+
+  // Rows are pixels: `a_step` apart within a line of `line` of them, and lines `a_line_step` apart.
+  const float* a = nullptr;
+  int64_t a_step = 0;
+  int64_t line = INT64_MAX, a_line_step = 0;
+  int64_t row_begin = 0, row_end = 0;
+  const Segment* segments = nullptr;
+  int64_t segment_count = 1, depth = 0;
+  const float* b = nullptr;  // Panels, of b_rows rows each.
+  int64_t b_rows = 0;
+  int64_t column_begin = 0, column_end = 0;
+  const float* bias = nullptr;
+  float* out = nullptr;
+  int64_t out_step = 0;
+  Finish finish = {};
+};
+
+// A block of rows and channels of one image that a window slides over.
+struct Sliding {
+  const float* in;
+  float* out;
+  WindowAxis y, x;
+  int64_t channels;
+  int64_t row_begin, row_end, channel_begin, channel_end;
+};
+
+enum class Fold : uint8_t { kSum, kMax, kMin, kProduct };
+
+// A strided matrix. A column step of 0 repeats each row's one element.
+struct Rows {
+  const float* data;
+  int64_t step;
+  int64_t column_step = 1;
+};
+
+// A stretch of the 4x4 output tiles of one image, for Winograd's F(4x4, 3x3).
+struct WinogradTiles {
+  static constexpr int64_t kSide = 4, kInputSide = 6, kPoints = 36;
+
+  WindowAxis y, x;
+  int64_t begin, end, per_row;
+  int64_t channels;  // Of the image.
+  int64_t channel_begin, channel_end;
+  // The transformed tiles, as [point][tile][channel].
+  float* points;
+  int64_t point_step, tile_step;
+};
+
+struct Routines {
+  const char* name;
+  int64_t lanes;
+  int64_t tile_columns;  // The width of gemm's usual tile.
+
+  void (*gemm)(const Gemm&);
+  // Weights are panels of one row for each tap.
+  void (*depthwise)(const Sliding&, const float* weights, const float* bias, const Finish&);
+  void (*pool)(const Sliding&, bool max, bool count_pads);
+
+  // `zeros` has one for each channel of the stretch.
+  void (*winograd_input)(const WinogradTiles&, const float* image, const float* zeros);
+  // Makes one row of the 6x6 points, as [point][k][kPanel] with points `point_step` apart, from
+  // `depth` rows of a panel of 3x3 weights whose taps are `tap_step` apart.
+  void (*winograd_weights)(int row, const float* panel, int64_t tap_step, int64_t depth,
+                           int64_t columns, float* out, int64_t point_step);
+  void (*winograd_output)(const WinogradTiles&, const float* bias, const Finish&, float* image);
+
+  // kCast copies, and is the only function that takes a column step other than 1.
+  void (*map)(Function, float p, float q, const Rows& a, const Rows& b, float* out, int64_t out_step,
+              int64_t rows, int64_t columns);
+  // Folds each column, or each row, of a matrix and scales the results.
+  void (*fold_columns)(Fold, const Rows& in, int64_t rows, int64_t columns, float scale, float* out);
+  void (*fold_rows)(Fold, const Rows& in, int64_t rows, int64_t columns, float scale, float* out);
+  // `count` neighbouring softmaxes over elements `step` apart, or, if step is 1, over `count` rows.
+  void (*softmax)(const float* in, float* out, int64_t count, int64_t length, int64_t step, bool log);
+
+  // out[column][row] = in[row][column].
+  void (*transpose)(const Rows& in, float* out, int64_t out_step, int64_t rows, int64_t columns);
+  // out[i] = in[low[i]] + weight[i] * (in[high[i]] - in[low[i]]), where each i stands for `width`
+  // consecutive elements. A weight of 0 copies.
+  void (*interpolate)(const float* in, const int32_t* low, const int32_t* high, const float* weight,
+                      int64_t count, int64_t width, float* out);
+};
+
+}  // namespace skiff::lite::cpu

@@ -1,0 +1,166 @@
+// The matrix product behind every dense convolution. A tile's rows of `a` stay in the first cache
+// while the panels of `b` stream past, and neither is ever repacked.
+#include <array>
+
+#include "lite/kernels/cpu/simd/vector.h"
+
+namespace skiff::lite::cpu::SKIFF_ISA {
+namespace {
+
+constexpr int kMostVectors = 4, kMostRows = 8;
+
+// `groups` tiles side by side, starting at a panel's edge or lying within one panel.
+struct Columns {
+  int64_t begin, groups;
+  int64_t last_lanes;  // In each tile's last vector.
+};
+
+template <int Rows, int Vectors>
+HWY_INLINE void Accumulate(const Gemm& gemm, const float* const (&a)[Rows], const float* column,
+                           V (&sums)[Rows * Vectors]) {
+  const int64_t panel_step = gemm.b_rows * kPanel;
+  const Gemm::Segment* segment = gemm.segments;
+  for (const Gemm::Segment* last = segment + gemm.segment_count; segment != last; ++segment) {
+    const float* b = column + segment->b * kPanel;
+    const auto step = [&](int k, const auto& element_of_row) SKIFF_INLINE {
+      V weights[Vectors];
+      Unroll<Vectors>([&](auto v) SKIFF_INLINE {
+        weights[v] = Whole::Load(b + k * kPanel + v * kLanes / kPanel * panel_step + v * kLanes % kPanel);
+      });
+      Unroll<Rows>([&](auto r) SKIFF_INLINE {
+        const V x = element_of_row(r);
+        Unroll<Vectors>([&](auto v) SKIFF_INLINE {
+          sums[r * Vectors + v] = hn::MulAdd(x, weights[v], sums[r * Vectors + v]);
+        });
+      });
+    };
+    int64_t i = segment->a;
+    const int64_t end = i + gemm.depth;
+    for (; i + 4 <= end; i += 4, b += 4 * kPanel) {
+      V quads[Rows];
+      if constexpr (kMultipliesByLane) {
+        Unroll<Rows>([&](auto r) SKIFF_INLINE { quads[r] = Whole::Load(a[r] + i); });
+      }
+      Unroll<4>([&]<int K>(std::integral_constant<int, K>) SKIFF_INLINE {
+        step(K, [&](int r) SKIFF_INLINE {
+          return kMultipliesByLane ? hn::Broadcast<K>(quads[r]) : Splat(a[r][i + K]);
+        });
+      });
+    }
+    for (; i < end; ++i, b += kPanel) step(0, [&](int r) SKIFF_INLINE { return Splat(a[r][i]); });
+  }
+}
+
+// Computes `tiles` tiles down, from output row `row`, by columns.groups across.
+template <int Rows, int Vectors>
+void Tiles(const Gemm& gemm, const float* const* row_starts, int64_t row, int64_t tiles,
+           const Columns& columns) {
+  for (; tiles > 0; --tiles, row += Rows, row_starts += Rows) {
+    const float* a[Rows];
+    Unroll<Rows>([&](auto r) SKIFF_INLINE { a[r] = row_starts[r]; });
+    const int64_t end = columns.begin + columns.groups * Vectors * kLanes;
+    for (int64_t column = columns.begin; column < end; column += Vectors * kLanes) {
+      const auto each_vector = [&](const auto& body) SKIFF_INLINE {
+        Unroll<Vectors - 1>([&](auto v) SKIFF_INLINE { body(v, Whole()); });
+        if (HWY_LIKELY(columns.last_lanes == kLanes)) {
+          body(Vectors - 1, Whole());
+        } else {
+          body(Vectors - 1, Part(columns.last_lanes));
+        }
+      };
+      V sums[Rows * Vectors];
+      Unroll<Vectors>([&](auto v) SKIFF_INLINE { sums[v] = Splat(0); });
+      if (gemm.bias != nullptr) {
+        each_vector([&](int v, auto lanes) SKIFF_INLINE { sums[v] = lanes.Load(gemm.bias + column + v * kLanes); });
+      }
+      Unroll<Rows * Vectors>([&](auto i) SKIFF_INLINE { sums[i] = sums[i % Vectors]; });
+
+      Accumulate<Rows, Vectors>(gemm, a, PanelColumn(gemm.b, gemm.b_rows, column), sums);
+
+      const auto each_sum = [&](auto* matrix, const auto& body) SKIFF_INLINE {
+        const int64_t step = gemm.out_step;
+        matrix += row * step + column;
+        each_vector([&](int v, auto lanes) SKIFF_INLINE {
+          auto* at = matrix + v * kLanes;
+          Unroll<Rows>([&](auto r) SKIFF_INLINE { body(sums[r * Vectors + v], at + r * step, lanes); });
+        });
+      };
+      if (gemm.finish.addend != nullptr) {
+        each_sum(gemm.finish.addend, [](V& sum, const float* at, auto lanes) SKIFF_INLINE { sum += lanes.Load(at); });
+      }
+      Activate(gemm.finish, sums);
+      each_sum(gemm.out, [](V& sum, float* at, auto lanes) SKIFF_INLINE { lanes.Store(sum, at); });
+    }
+  }
+}
+
+using TileFunction = decltype(&Tiles<1, 1>);
+
+template <int Rows, int Vectors>
+constexpr TileFunction TilesIfTheyFit() {
+  if constexpr (Rows <= kTileRows[Vectors]) return Tiles<Rows, Vectors>;
+  return nullptr;
+}
+
+constexpr auto kTiles = []<int... I>(std::integer_sequence<int, I...>) {
+  return std::array{TilesIfTheyFit<I % kMostRows + 1, I / kMostRows + 1>()...};
+}(std::make_integer_sequence<int, kMostVectors * kMostRows>());
+
+// Covers the rows with tiles of nearly equal heights: a last tile of one or two rows would wait on
+// the latency of its few sums.
+void CoverRows(const Gemm& gemm, const float* const* row_starts, int64_t row, int rows, int vectors,
+               const Columns& columns) {
+  const TileFunction* by_height = &kTiles[(vectors - 1) * kMostRows];
+  if (rows <= kTileRows[vectors]) return by_height[rows - 1](gemm, row_starts, row, 1, columns);
+  const int tiles = (rows + kTileRows[vectors] - 1) / kTileRows[vectors];
+  const int height = rows / tiles, taller = rows % tiles, done = taller * (height + 1);
+  if (taller > 0) by_height[height](gemm, row_starts, row, taller, columns);
+  by_height[height - 1](gemm, row_starts + done, row + done, tiles - taller, columns);
+}
+
+void CoverColumns(const Gemm& gemm, const float* const* row_starts, int64_t row, int rows) {
+  int64_t column = gemm.column_begin;
+  const auto cover_to = [&](int64_t end) {
+    const int64_t vectors = (end - column + kLanes - 1) / kLanes;
+    CoverRows(gemm, row_starts, row, rows, static_cast<int>(vectors), {column, 1, end - column - (vectors - 1) * kLanes});
+    column = end;
+  };
+  if (column % kPanel != 0) cover_to(std::min(gemm.column_end, (column | (kPanel - 1)) + 1));
+
+  const int vectors = rows <= 2 ? kMostVectors : kTileVectors;
+  const int64_t width = vectors * kLanes, left = gemm.column_end - column;
+  int64_t groups = rows <= 2 ? left / (kMostVectors * kLanes) : left / (kTileVectors * kLanes);
+  // One vector left over joins the last tile, since alone it would be bound by its loads.
+  const int64_t spare = left - groups * width;
+  if (groups > 0 && spare > 0 && spare <= kLanes && vectors < kMostVectors) --groups;
+  if (groups > 0) CoverRows(gemm, row_starts, row, rows, vectors, {column, groups, kLanes});
+  column += groups * width;
+  if (column < gemm.column_end) cover_to(gemm.column_end);
+}
+
+}  // namespace
+
+void RunGemm(const Gemm& gemm) {
+  // A multiple of every tile height.
+  constexpr int64_t kStrip = kMultipliesByLane ? 120 : 48;
+  const float* row_starts[2 * kStrip];
+  int64_t x = gemm.row_begin, line_start = 0;
+  if (x >= gemm.line) {
+    line_start = x / gemm.line * gemm.a_line_step;
+    x %= gemm.line;
+  }
+  for (int64_t row = gemm.row_begin; row < gemm.row_end;) {
+    const int rows = static_cast<int>(gemm.row_end - row < 2 * kStrip ? gemm.row_end - row : kStrip);
+    for (int r = 0; r < rows; ++r) {
+      row_starts[r] = gemm.a + line_start + x * gemm.a_step;
+      if (++x == gemm.line) {
+        x = 0;
+        line_start += gemm.a_line_step;
+      }
+    }
+    CoverColumns(gemm, row_starts, row, rows);
+    row += rows;
+  }
+}
+
+}  // namespace skiff::lite::cpu::SKIFF_ISA

@@ -1,0 +1,24 @@
+#include "lite/kernels/cpu/simd/vector.h"
+
+namespace skiff::lite::cpu::SKIFF_ISA {
+
+extern const Routines kRoutines;
+constinit const Routines kRoutines = {
+    .name = HWY_STR(SKIFF_ISA),
+    .lanes = kLanes,
+    .tile_columns = kTileVectors * kLanes,
+    .gemm = RunGemm,
+    .depthwise = RunDepthwise,
+    .pool = RunPool,
+    .winograd_input = WinogradInput,
+    .winograd_weights = WinogradWeights,
+    .winograd_output = WinogradOutput,
+    .map = Map,
+    .fold_columns = FoldColumns,
+    .fold_rows = FoldRows,
+    .softmax = RunSoftmax,
+    .transpose = RunTranspose,
+    .interpolate = Interpolate,
+};
+
+}  // namespace skiff::lite::cpu::SKIFF_ISA

@@ -1,0 +1,128 @@
+// What the SIMD routines share. SKIFF_ISA names the instruction set of this compilation.
+// Everything here must inline or stay in that namespace: the linker could otherwise hand a copy
+// built for one instruction set to code that runs on another.
+#pragma once
+
+#include <hwy/highway.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "lite/kernels/cpu/routines.h"
+
+#define SKIFF_INLINE __attribute__((always_inline))
+
+namespace skiff::lite::cpu::SKIFF_ISA {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Tag = hn::ScalableTag<float>;
+using V = hn::Vec<Tag>;
+constexpr Tag kTag;
+constexpr int64_t kLanes = hn::MaxLanes(kTag);
+constexpr int64_t kPanel = 16;
+static_assert(kLanes >= 4 && kPanel % kLanes == 0, "the compiler's flags chose no SIMD target");
+
+}  // namespace skiff::lite::cpu::SKIFF_ISA
+
+#if defined(__x86_64__)
+#include "lite/kernels/cpu/x86/traits.h"
+#else
+#include "lite/kernels/cpu/arm/traits.h"
+#endif
+
+namespace skiff::lite::cpu::SKIFF_ISA {
+
+HWY_INLINE V Splat(float value) { return hn::Set(kTag, value); }
+HWY_INLINE V Clamp(V x, V low, V high) { return AtMost(AtLeast(x, low), high); }
+HWY_INLINE V HardSwish(V x, V scale, V shift) {
+  return x * Clamp(hn::MulAdd(x, scale, shift), Splat(0), Splat(1));
+}
+
+// Calls body(0) to body(Count - 1) with compile-time indices, which keeps arrays in registers.
+template <int Count, typename Body>
+HWY_INLINE void Unroll(const Body& body) {
+  [&]<int... I>(std::integer_sequence<int, I...>) SKIFF_INLINE {
+    (body(std::integral_constant<int, I>()), ...);
+  }(std::make_integer_sequence<int, Count>());
+}
+
+// Loads and stores whole vectors.
+struct Whole {
+  static HWY_INLINE V Load(const float* from) { return hn::LoadU(kTag, from); }
+  static HWY_INLINE void Store(V v, float* to) { hn::StoreU(v, kTag, to); }
+  static HWY_INLINE V Or(V v, V) { return v; }
+};
+
+// Loads and stores only the first `count` lanes, from 1 to kLanes - 1. The rest load as zero.
+struct Part {
+  explicit HWY_INLINE Part(int64_t count) : count(count), mask(hn::FirstN(kTag, count)) {}
+
+  HWY_INLINE V Or(V v, V other) const { return hn::IfThenElse(mask, v, other); }
+#if HWY_MAX_BYTES > 16
+  HWY_INLINE V Load(const float* from) const { return hn::MaskedLoad(mask, kTag, from); }
+  HWY_INLINE void Store(V v, float* to) const { hn::BlendedStore(v, mask, kTag, to); }
+#else
+  // 128-bit instruction sets have no masked memory access.
+  HWY_INLINE V Load(const float* from) const {
+    const V first = hn::InterleaveLower(kTag, Splat(from[0]), Splat(from[count / 2]));
+    return hn::IfThenElseZero(mask, hn::ConcatLowerLower(kTag, Splat(from[count - 1]), first));
+  }
+  HWY_INLINE void Store(V v, float* to) const {
+    to[count - 1] = hn::GetLane(hn::Broadcast<2>(v));
+    to[count / 2] = hn::GetLane(hn::Broadcast<1>(v));
+    to[0] = hn::GetLane(v);
+  }
+#endif
+
+  int64_t count;
+  hn::Mask<Tag> mask;
+};
+
+// Calls body(position, lanes) on each vector of [begin, end), with `lanes` a Whole or a Part.
+template <typename Body>
+HWY_INLINE void ForVectors(int64_t begin, int64_t end, const Body& body) {
+  for (; begin + kLanes <= end; begin += kLanes) body(begin, Whole());
+  if (begin < end) body(begin, Part(end - begin));
+}
+
+// Where a column starts among panels of `rows` rows.
+HWY_INLINE const float* PanelColumn(const float* panels, int64_t rows, int64_t column) {
+  return panels + (column & -kPanel) * rows + (column & (kPanel - 1));
+}
+
+// Finish's steps after the addend.
+template <int Count>
+HWY_INLINE void Activate(const Finish& finish, V (&results)[Count]) {
+  if (finish.clamp) {
+    const V low = Splat(finish.low);
+    Unroll<Count>([&](auto i) SKIFF_INLINE { results[i] = AtLeast(results[i], low); });
+    const V high = Splat(finish.high);
+    Unroll<Count>([&](auto i) SKIFF_INLINE { results[i] = AtMost(results[i], high); });
+  }
+  if (finish.hard_swish) {
+    const V scale = Splat(finish.gate_scale), shift = Splat(finish.gate_shift);
+    Unroll<Count>([&](auto i) SKIFF_INLINE { results[i] = HardSwish(results[i], scale, shift); });
+  }
+  if (finish.affine) {
+    const V scale = Splat(finish.scale), shift = Splat(finish.shift);
+    Unroll<Count>([&](auto i) SKIFF_INLINE { results[i] = hn::MulAdd(results[i], scale, shift); });
+  }
+}
+
+void RunGemm(const Gemm& gemm);
+void RunDepthwise(const Sliding& block, const float* weights, const float* bias, const Finish& finish);
+void RunPool(const Sliding& block, bool max, bool count_pads);
+void WinogradInput(const WinogradTiles& tiles, const float* image, const float* zeros);
+void WinogradWeights(int row, const float* panel, int64_t tap_step, int64_t depth, int64_t columns,
+                     float* out, int64_t point_step);
+void WinogradOutput(const WinogradTiles& tiles, const float* bias, const Finish& finish, float* image);
+void Map(Function function, float p, float q, const Rows& a, const Rows& b, float* out,
+         int64_t out_step, int64_t rows, int64_t columns);
+void FoldColumns(Fold fold, const Rows& in, int64_t rows, int64_t columns, float scale, float* out);
+void FoldRows(Fold fold, const Rows& in, int64_t rows, int64_t columns, float scale, float* out);
+void RunSoftmax(const float* in, float* out, int64_t count, int64_t length, int64_t step, bool log);
+void RunTranspose(const Rows& in, float* out, int64_t out_step, int64_t rows, int64_t columns);
+void Interpolate(const float* in, const int32_t* low, const int32_t* high, const float* weight,
+                 int64_t count, int64_t width, float* out);
+
+}  // namespace skiff::lite::cpu::SKIFF_ISA

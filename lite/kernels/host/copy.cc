@@ -1,0 +1,65 @@
+// Kernels that only move elements.
+#include <cstring>
+
+#include "lite/core/ops/index.h"
+#include "lite/core/ops/region.h"
+#include "lite/kernels/host/kernels.h"
+
+namespace skiff::lite::host {
+namespace {
+
+class Copy final : public Kernel {
+  Needs Plan(const Call& call) override {
+    return {.view_offset = call.op<CopyOp>().ViewOffset(call.in(), call.out())};
+  }
+
+  Status Run(const Call& call) override {
+    const Tensor& out = call.out();
+    call.op<CopyOp>().Regions(call.in(), out, [&](const Region& whole) {
+      const Region region = whole.Simplified();
+      const int64_t count = region.extents.Product(), row = region.extents.back();
+      const int64_t from_step = region.from_strides.back(), to_step = region.to_strides.back();
+      for (int64_t first = 0; first < count; first += row) {
+        const int64_t from = region.from + OffsetOf(first, region.extents, region.from_strides);
+        const int64_t to = region.to + OffsetOf(first, region.extents, region.to_strides);
+        VisitType(out.type, [&]<typename T>(T) {
+          const T* source = call.in()[region.input].as<T>() + from;
+          for (int64_t i = 0; i < row; ++i) out.as<T>()[to + i * to_step] = source[i * from_step];
+        });
+      }
+    });
+    return {};
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Kernel> CreateCopy() { return Create<Copy>(); }
+
+Status RunGather(const Call& call) {
+  const Operands in = call.in();
+  const int64_t axis = call.op<Gather>().axis, length = in[0].shape[axis];
+  const int64_t bytes = Strides(in[0].shape)[axis] * SizeOf(in[0].type);
+  char* out = call.out().as<char>();
+  for (int64_t outer = 0; outer < in[0].shape.Product(0, axis); ++outer) {
+    for (int64_t i = 0; i < in[1].count(); ++i, out += bytes) {
+      const int64_t index = in[1].Integer(i);
+      SKIFF_REQUIRE(index >= -length && index < length, "index ", index, " is outside an axis of ",
+                    length, " elements; check the values of the model's inputs");
+      std::memcpy(out, in[0].as<char>() + (outer * length + index + (index < 0 ? length : 0)) * bytes, bytes);
+    }
+  }
+  return {};
+}
+
+Status RunShapeOf(const Call& call) {
+  std::ranges::copy(call.in()[0].shape, call.out().as<int64_t>());
+  return {};
+}
+
+Status RunRelayout(const Call& call) {
+  ChangeLayout(call.in()[0], call.out());
+  return {};
+}
+
+}  // namespace skiff::lite::host

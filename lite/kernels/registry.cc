@@ -1,0 +1,70 @@
+#include "lite/kernels/registry.h"
+
+#include "lite/core/ops/convert.h"
+#include "lite/core/ops/list.h"
+#include "lite/kernels/cpu/device.h"
+#include "lite/kernels/cpu/kernels.h"
+#include "lite/kernels/host/kernels.h"
+
+namespace skiff::lite {
+namespace {
+
+constexpr Target kHost = Target::kHost, kCpu = Target::kCpu;
+using host::Stateless;
+
+constexpr KernelDef kKernels[] = {
+    {&Concat::kInfo, kHost, host::CreateCopy},
+    {&Conv::kInfo, kHost, Stateless<host::RunConv>},
+    {&ConvTranspose::kInfo, kHost, Stateless<host::RunConv>},
+    {&Elementwise::kInfo, kHost, Stateless<host::RunElementwise>},
+    {&Expand::kInfo, kHost, host::CreateCopy},
+    {&Gather::kInfo, kHost, Stateless<host::RunGather>},
+    {&MatMul::kInfo, kHost, Stateless<host::RunMatMul>},
+    {&Pad::kInfo, kHost, host::CreateCopy},
+    {&Pool::kInfo, kHost, Stateless<host::RunPool>},
+    {&Reduce::kInfo, kHost, Stateless<host::RunReduce>},
+    {&Regroup::kInfo, kHost, host::CreateCopy},
+    {&Relayout::kInfo, kHost, Stateless<host::RunRelayout>},
+    {&Reshape::kInfo, kHost, host::CreateCopy},
+    {&Resize::kInfo, kHost, Stateless<host::RunResize>},
+    {&ShapeOf::kInfo, kHost, Stateless<host::RunShapeOf>},
+    {&Slice::kInfo, kHost, host::CreateCopy},
+    {&Softmax::kInfo, kHost, Stateless<host::RunSoftmax>},
+    {&Transpose::kInfo, kHost, host::CreateCopy},
+
+    {&Concat::kInfo, kCpu, cpu::CreateCopy, cpu::ClaimCopy},
+    {.op = &Conv::kInfo, .target = kCpu, .create = cpu::CreateDepthwise, .claim = cpu::ClaimDepthwise, .panel_input = 1, .cost = 0},
+    {.op = &Conv::kInfo, .target = kCpu, .create = cpu::CreateConv, .claim = cpu::ClaimConv, .panel_input = 1, .cost = 1},
+    {&ConvTranspose::kInfo, kCpu, cpu::CreateConvTranspose, cpu::ClaimConv, 1},
+    {&Elementwise::kInfo, kCpu, cpu::CreateElementwise, cpu::ClaimElementwise},
+    {&Expand::kInfo, kCpu, cpu::CreateCopy, cpu::ClaimCopy},
+    {&MatMul::kInfo, kCpu, cpu::CreateMatMul, cpu::ClaimWithEpilogue, 1},
+    {&Pad::kInfo, kCpu, cpu::CreateCopy, cpu::ClaimCopy},
+    {&Pool::kInfo, kCpu, cpu::CreatePool, cpu::ClaimPool},
+    {&Reduce::kInfo, kCpu, cpu::CreateReduce, cpu::ClaimReduce},
+    {&Regroup::kInfo, kCpu, cpu::CreateCopy, cpu::ClaimCopy},
+    {&Reshape::kInfo, kCpu, cpu::CreateCopy, cpu::ClaimCopy},
+    {&Resize::kInfo, kCpu, cpu::CreateResize, cpu::ClaimResize},
+    {&Slice::kInfo, kCpu, cpu::CreateCopy, cpu::ClaimCopy},
+    {&Softmax::kInfo, kCpu, cpu::CreateSoftmax},
+    {&Transpose::kInfo, kCpu, cpu::CreateCopy, cpu::ClaimCopy},
+};
+
+}  // namespace
+
+std::span<const KernelDef> AllKernels() { return kKernels; }
+
+Result<Backends> OpenBackends(std::string_view targets, std::string_view max_isa) {
+  Backends backends{kKernels, {}};
+  for (size_t begin = 0, end = 0; end < targets.size(); begin = end + 1) {
+    end = std::min(targets.find(',', begin), targets.size());
+    const std::string_view name = targets.substr(begin, end - begin);
+    if (name == NameOf(kHost)) break;
+    SKIFF_REQUIRE(name == NameOf(kCpu), "target '", name, "' is not in this build; use cpu or host");
+    backends.devices.push_back(SKIFF_TRY(cpu::OpenDevice(max_isa)));
+  }
+  backends.devices.push_back(std::make_shared<Device>(kHost));
+  return backends;
+}
+
+}  // namespace skiff::lite

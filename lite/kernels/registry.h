@@ -1,0 +1,14 @@
+#pragma once
+
+#include "lite/core/kernel.h"
+
+namespace skiff::lite {
+
+// Every kernel in this build.
+std::span<const KernelDef> AllKernels();
+
+// `targets` is a comma-separated list, best first; the host is always added. `max_isa` caps the
+// cpu target's instruction set, and is empty for the best that the processor has.
+Result<Backends> OpenBackends(std::string_view targets, std::string_view max_isa = {});
+
+}  // namespace skiff::lite
