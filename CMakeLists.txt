@@ -23,9 +23,19 @@ include(cmake/layers.cmake)
 
 # The hot loops are written in SIMD by hand, so -O3 would only make the rest larger.
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
-add_compile_options(-Wall -Wextra -ffunction-sections -fdata-sections)
+# Without contraction, host arithmetic rounds alike on every processor.
+add_compile_options(-Wall -Wextra -ffp-contract=off -ffunction-sections -fdata-sections)
 add_link_options(LINKER:--gc-sections)
 
 add_subdirectory(lite/core)
 add_subdirectory(lite/kernels)
+add_subdirectory(lite/api)
+if(SKIFF_BUILD_OPTIMIZER)
+  add_subdirectory(lite/importers)
+  add_subdirectory(lite/optimizer)
+endif()
+if(SKIFF_BUILD_TOOLS)
+  add_subdirectory(tools)
+  add_subdirectory(examples/classify)
+endif()
 #LATER

@@ -83,9 +83,7 @@ Status Arena::Assign(Graph& graph, std::span<const Step> steps, std::span<const 
       Value& value = graph.values[id];
       if (lives.first[id] < 0 || value.place.memory != memory) continue;
       if (separate_tensors) {
-        const std::shared_ptr<void> own = SKIFF_TRY(device_of(memory).Allocate(value.bytes()));
-        value.storage = own;
-        value.data = own.get();
+        value.Own(SKIFF_TRY(device_of(memory).Allocate(value.bytes())));
       } else {
         blocks.push_back({value.bytes(), lives.first[id], lives.last[id]});
         values.push_back(&value);

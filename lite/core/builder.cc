@@ -10,11 +10,7 @@ namespace {
 // Folding may make a file this much larger per node; past that, the node runs instead.
 constexpr int64_t kMostFoldedGrowth = 1 << 20;
 
-void Allocate(Value& value) {
-  const std::shared_ptr<void> storage = AllocateHost(value.bytes());
-  value.storage = storage;
-  value.data = storage.get();
-}
+void Allocate(Value& value) { value.Own(AllocateHost(value.bytes())); }
 
 // Whether kUnknownElement passes through the node unchanged.
 bool MovesElements(const Graph& graph, const Node& node) {

@@ -12,6 +12,12 @@ std::string_view BytesOf(const Tensor& tensor) {
   return {tensor.as<char>(), static_cast<size_t>(tensor.bytes())};
 }
 
+Status WrongInputCount(const Graph& graph, int64_t given) {
+  std::string names;
+  for (ValueId id : graph.inputs) names += Cat(names.empty() ? "'" : ", '", graph.values[id].name, "'");
+  return Error("the model takes ", std::ssize(graph.inputs), " input(s), not ", given, "; give ", names.empty() ? "none" : names);
+}
+
 Status CheckInput(const Value& declared, const Tensor& given) {
   SKIFF_REQUIRE(given.type == declared.type, "input '", declared.name, "' must be ", declared.type,
                 ", not ", given.type, "; convert it first");
@@ -104,8 +110,7 @@ void Executor::FindStages() {
 
 Status Executor::Run(std::span<const Tensor> inputs) {
   const KernelFloatMode float_mode;
-  SKIFF_REQUIRE(inputs.size() == source_->inputs.size(), "the model takes ",
-                std::ssize(source_->inputs), " inputs, but ", std::ssize(inputs), " were given");
+  if (inputs.size() != source_->inputs.size()) return WrongInputCount(*source_, std::ssize(inputs));
   for (size_t i = 0; i < inputs.size(); ++i) {
     SKIFF_TRY(CheckInput(source_->values[source_->inputs[i]], inputs[i]));
   }
@@ -196,9 +201,7 @@ Status Executor::Evaluate(Step& step) {
   if (const Value& result = graph_.Out(node)[0]; result.constant && result.data) return {};
   for (ValueId id : node.outputs) {
     Value& value = graph_.values[id];
-    const std::shared_ptr<void> own = SKIFF_TRY(DeviceOf(value.place.memory).Allocate(value.bytes()));
-    value.storage = own;
-    value.data = own.get();
+    value.Own(SKIFF_TRY(DeviceOf(value.place.memory).Allocate(value.bytes())));
   }
   return step.idle ? Status() : RunKernel(step);
 }
@@ -232,23 +235,18 @@ Status Executor::Execute(const Stage& stage) {
   return {};
 }
 
-std::vector<Executor::StepReport> Executor::Report() const {
-  std::vector<StepReport> reports;
-  for (const Step& step : steps_) {
-    const std::span<const Node> nodes = NodesOf(step);
-    StepReport report{nodes[0].name, "", step.kernel->target, step.origin < 0 ? 0 : step.count,
-                      graph_.Out(nodes.back())[0].shape, 0, step.seconds};
-    for (const Node& node : nodes) {
-      report.kernel += Cat(report.kernel.empty() ? "" : "+", node.op->info().name);
-      report.multiply_adds += graph_.MultiplyAdds(node);
-    }
-    const char* method = step.while_planning      ? "planned"
-                         : step.needs.view_offset ? "view"
-                                                  : step.needs.method;
-    if (method != nullptr) report.kernel += Cat(" (", method, ")");
-    reports.push_back(std::move(report));
+Executor::StepReport Executor::Report(size_t index) const {
+  const Step& step = steps_[index];
+  const std::span<const Node> nodes = NodesOf(step);
+  StepReport report{nodes[0].name, "", step.kernel->target, step.origin < 0 ? 0 : step.count,
+                    graph_.Out(nodes.back())[0], 0, step.seconds};
+  for (const Node& node : nodes) {
+    report.kernel += Cat(report.kernel.empty() ? "" : "+", node.op->info().name);
+    report.multiply_adds += graph_.MultiplyAdds(node);
   }
-  return reports;
+  const char* method = step.while_planning ? "planned" : step.needs.view_offset ? "view" : step.needs.method;
+  if (method != nullptr) report.kernel += Cat(" (", method, ")");
+  return report;
 }
 
 int64_t Executor::arena_bytes() const {

@@ -23,7 +23,7 @@ class Executor {
     std::string kernel;
     Target target;
     int nodes;  // 0 for a conversion.
-    Shape shape;
+    Tensor result;
     int64_t multiply_adds;
     double seconds;  // If profiling.
   };
@@ -36,7 +36,8 @@ class Executor {
   // Valid from a successful run until the next run.
   const Tensor& output(int index) const { return graph_.values[graph_.outputs[index]]; }
 
-  std::vector<StepReport> Report() const;
+  size_t step_count() const { return steps_.size(); }
+  StepReport Report(size_t index) const;
   int64_t arena_bytes() const;
   // The largest set of tensors that is alive at once.
   int64_t live_bytes() const;

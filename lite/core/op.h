@@ -16,6 +16,11 @@ struct Value : Tensor {
   std::string name = {};
   bool constant = false;
   std::shared_ptr<const void> storage = {};  // Keeps `data` alive, where the value owns it.
+
+  void Own(std::shared_ptr<void> memory) {
+    data = memory.get();
+    storage = std::move(memory);
+  }
 };
 
 // A node's inputs or outputs.

@@ -24,7 +24,7 @@ function(skiff_instruction_set name)
     SKIFF_ISA=${name} HWY_COMPILE_ONLY_STATIC HWY_DISABLE_PCLMUL_AES HWY_DISABLE_F16C NDEBUG)
   # Optimized in every build, so that no shared inline function is emitted with these instructions.
   # Sanitizers take minutes over the unrolled tiles; the tests' guard pages cover this code instead.
-  target_compile_options(skiff_simd_${name} PRIVATE -O2 -fno-sanitize=all -ffp-contract=off ${ARGN})
+  target_compile_options(skiff_simd_${name} PRIVATE -O2 -fno-sanitize=all ${ARGN})
   set_property(TARGET skiff_kernels APPEND PROPERTY SKIFF_OBJECTS $<TARGET_OBJECTS:skiff_simd_${name}>)
 endfunction()
 

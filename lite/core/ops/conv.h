@@ -57,14 +57,17 @@ struct ConvTranspose : OpOf<ConvTranspose, ConvBase> {
 
   Dims output_padding;  // Empty, or extra outputs at the end of each axis.
   Dims output_size;     // Empty, or the size of each axis, whatever the pads say.
+  // Padding::kSame* gives the pads that a forward convolution would give this input (Paddle).
+  bool forward_pads = false;
 
-  void Fields(Archive& archive) override { archive(window, groups, output_padding, output_size); }
+  void Fields(Archive& archive) override { archive(window, groups, output_padding, output_size, forward_pads); }
 
   Geometry Measure(const Operands& in) const override {
     return window.Measure(in[0].shape, Kernel(in), [&](WindowAxis& axis, int i) {
       const int64_t full = (axis.in - 1) * axis.stride + axis.extent() +
                            (i < output_padding.size() ? output_padding[i] : 0);
-      const bool same = window.padding != Window::Padding::kExplicit;
+      if (forward_pads) window.Travel(axis);
+      const bool same = window.padding != Window::Padding::kExplicit && !forward_pads;
       axis.out = i < output_size.size() ? output_size[i]
                  : same                 ? std::min(axis.in * axis.stride, full)
                                         : full - axis.pad_begin - axis.pad_end;

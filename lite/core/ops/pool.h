@@ -8,7 +8,13 @@ namespace skiff::lite {
 struct Pool : OpOf<Pool> {
   static constexpr OpInfo kInfo{"Pool"};
 
-  enum class Kind : uint8_t { kMax, kAverage, kAverageWithPads, kLast = kAverageWithPads };
+  enum class Kind : uint8_t {
+    kMax,
+    kAverage,
+    kAverageWithPads,
+    kAverageWithEvenPads,  // Counts as much padding at the end as at the beginning (Paddle).
+    kLast = kAverageWithEvenPads,
+  };
   // kUp drops a last window that would start past the input (ONNX); kUpAlways keeps it (Paddle).
   enum class Rounding : uint8_t { kDown, kUp, kUpAlways, kLast = kUpAlways };
 
@@ -33,6 +39,7 @@ struct Pool : OpOf<Pool> {
       const int64_t travel = window.Travel(axis);
       axis.out = (travel + (rounding == Rounding::kDown ? 0 : axis.stride - 1)) / axis.stride + 1;
       if (rounding == Rounding::kUp && axis.Source(axis.out - 1, 0) >= axis.in) --axis.out;
+      if (kind == Kind::kAverageWithEvenPads) axis.pad_end = axis.pad_begin;
     });
   }
 

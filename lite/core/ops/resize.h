@@ -24,8 +24,11 @@ struct Resize : OpOf<Resize> {
   Dims axes;
   Mode mode = Mode::kLinear;
   Coordinates coordinates = Coordinates::kAsymmetric;
+  // Multiplies by the inverse scale instead of dividing, as Paddle does. The two round differently,
+  // and so can pick different nearest elements.
+  bool by_ratio = false;
 
-  void Fields(Archive& archive) override { archive(axes, mode, coordinates); }
+  void Fields(Archive& archive) override { archive(axes, mode, coordinates, by_ratio); }
 
   Status Infer(const Operands& in, std::span<Tensor> out) const override {
     SKIFF_REQUIRE(in[0].type == DataType::kFloat32, "it takes float32, not ", in[0].type);
@@ -62,11 +65,14 @@ struct Resize : OpOf<Resize> {
   Tap Source(const Operands& in, const Tensor& out, int i, int64_t position) const {
     const auto from = static_cast<float>(in[0].shape[axes[i]]);
     const auto to = static_cast<float>(out.shape[axes[i]]);
-    const float scale = in[1].type == DataType::kFloat32 ? in[1].as()[i] : to / from;
+    const bool scaled = in[1].type == DataType::kFloat32;
+    const float scale = scaled ? in[1].as()[i] : to / from, ratio = scaled ? 1 / scale : from / to;
+    const float shift = coordinates == Coordinates::kAsymmetric ? 0 : 0.5f;
     const auto at = static_cast<float>(position);
-    float x = (at + 0.5f) / scale - 0.5f;
-    if (coordinates == Coordinates::kAsymmetric) x = at / scale;
-    if (coordinates == Coordinates::kAlignCorners) x = to > 1 ? at * (from - 1) / (to - 1) : 0;
+    float x = (by_ratio ? (at + shift) * ratio : (at + shift) / scale) - shift;
+    if (coordinates == Coordinates::kAlignCorners) {
+      x = to == 1 ? 0 : by_ratio ? at * ((from - 1) / (to - 1)) : at * (from - 1) / (to - 1);
+    }
     if (coordinates == Coordinates::kPytorchHalfPixel && to == 1) x = 0;
     x = std::clamp(x, 0.0f, from - 1);
     const float rounded = mode == Mode::kCeil       ? std::ceil(x)

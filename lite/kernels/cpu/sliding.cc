@@ -64,7 +64,7 @@ class PoolKernel final : public SlidingKernel {
 
   void RunBlock(const Call& call, const Sliding& block, int64_t) const override {
     const Pool::Kind kind = call.op<Pool>().kind;
-    RoutinesOf(call).pool(block, kind == Pool::Kind::kMax, kind == Pool::Kind::kAverageWithPads);
+    RoutinesOf(call).pool(block, kind == Pool::Kind::kMax, kind != Pool::Kind::kAverage);
   }
 };
 

@@ -1,0 +1,144 @@
+#include "skiff/abi.h"
+
+#include "lite/core/executor.h"
+#include "lite/core/model_file.h"
+#include "lite/kernels/registry.h"
+
+using namespace skiff::lite;  // NOLINT(google-build-using-namespace)
+
+struct skiff_error {
+  const char* message;
+  Status status = {};
+};
+
+struct skiff_model {
+  std::shared_ptr<const Graph> graph;
+};
+
+struct skiff_predictor {
+  std::shared_ptr<const Graph> graph;
+  std::unique_ptr<Executor> executor;
+  std::vector<Tensor> inputs = {};
+  bool has_outputs = false;
+  Executor::StepReport report = {};
+  skiff_step step = {};
+};
+
+namespace {
+
+static_assert(SKIFF_MAX_RANK == kMaxRank);
+
+// These need no memory to report.
+const skiff_error kNoMemory{"out of memory; use smaller inputs, or free some and try again"};
+const skiff_error kNoResource{"the system refused a thread or other resource; try fewer threads"};
+
+// Turns a Status, or an exception from the standard library, into an error.
+skiff_error* Guard(FunctionRef<Status()> body) {
+  try {
+    Status status = body();
+    return status.ok() ? nullptr : new skiff_error{status.message().c_str(), std::move(status)};
+  } catch (const std::system_error&) {
+    return const_cast<skiff_error*>(&kNoResource);
+  } catch (const std::exception&) {
+    return const_cast<skiff_error*>(&kNoMemory);
+  }
+}
+
+skiff_tensor Export(const Tensor& tensor, const void* data) {
+  skiff_tensor exported{data, static_cast<int32_t>(tensor.type), tensor.rank(), {}};
+  std::ranges::copy(tensor.shape, exported.dims);
+  return exported;
+}
+
+DataType ImportType(int32_t type) { return static_cast<DataType>(std::min<uint32_t>(type, UINT8_MAX)); }
+
+}  // namespace
+
+const char* skiff_error_message(const skiff_error* error) { return error != nullptr ? error->message : ""; }
+
+void skiff_error_free(skiff_error* error) {
+  if (error != &kNoMemory && error != &kNoResource) delete error;
+}
+
+const char* skiff_type_name(int32_t type) { return NameOf(ImportType(type)); }
+int64_t skiff_type_size(int32_t type) { return SizeOf(ImportType(type)); }
+
+skiff_error* skiff_model_load(const char* path, skiff_model** model) {
+  return Guard([&]() -> Status {
+    Graph graph = SKIFF_TRY(LoadModel(path));
+    *model = new skiff_model{std::make_shared<Graph>(std::move(graph))};
+    return {};
+  });
+}
+
+void skiff_model_free(skiff_model* model) { delete model; }
+
+const char* skiff_model_input(const skiff_model* model, size_t index, skiff_tensor* tensor) {
+  if (model == nullptr || index >= model->graph->inputs.size()) return nullptr;
+  const Value& value = model->graph->values[model->graph->inputs[index]];
+  *tensor = Export(value, nullptr);
+  return value.name.c_str();
+}
+
+const char* skiff_model_output(const skiff_model* model, size_t index, skiff_tensor* tensor) {
+  if (model == nullptr || index >= model->graph->outputs.size()) return nullptr;
+  *tensor = Export(model->graph->values[model->graph->outputs[index]], nullptr);
+  return model->graph->output_names[index].c_str();
+}
+
+skiff_error* skiff_predictor_open(const skiff_model* model, const char* targets, const char* max_isa, int32_t threads,
+                                  int32_t profile, skiff_predictor** predictor) {
+  return Guard([&]() -> Status {
+    SKIFF_REQUIRE(model != nullptr, "no model is loaded; call Model::Load first");
+    Backends backends = SKIFF_TRY(OpenBackends(targets, max_isa));
+    auto executor = SKIFF_TRY(Executor::Create(model->graph, {std::move(backends), threads, profile != 0}));
+    *predictor = new skiff_predictor{model->graph, std::move(executor)};
+    return {};
+  });
+}
+
+void skiff_predictor_free(skiff_predictor* predictor) { delete predictor; }
+
+skiff_error* skiff_predictor_run(skiff_predictor* predictor, const skiff_tensor* inputs, size_t count) {
+  return Guard([&]() -> Status {
+    SKIFF_REQUIRE(predictor != nullptr, "the predictor is not open; call Predictor::Open first");
+    predictor->has_outputs = false;
+    predictor->inputs.clear();
+    for (const skiff_tensor& input : std::span(inputs, count)) {
+      SKIFF_REQUIRE(input.rank >= 0 && input.rank <= kMaxRank, "input ", std::ssize(predictor->inputs), " has ",
+                    input.rank, " dimensions, but the limit is ", kMaxRank);
+      predictor->inputs.push_back({.type = ImportType(input.type), .shape = {input.dims, input.dims + input.rank},
+                                   .data = const_cast<void*>(input.data)});
+    }
+    SKIFF_TRY(predictor->executor->Run(predictor->inputs));
+    predictor->has_outputs = true;
+    return {};
+  });
+}
+
+skiff_tensor skiff_predictor_output(const skiff_predictor* predictor, size_t index) {
+  if (predictor == nullptr || !predictor->has_outputs || index >= predictor->graph->outputs.size()) return {};
+  const Tensor& output = predictor->executor->output(static_cast<int>(index));
+  return Export(output, output.data);
+}
+
+int64_t skiff_predictor_arena_bytes(const skiff_predictor* predictor) {
+  return predictor != nullptr ? predictor->executor->arena_bytes() : 0;
+}
+
+int64_t skiff_predictor_live_bytes(const skiff_predictor* predictor) {
+  return predictor != nullptr ? predictor->executor->live_bytes() : 0;
+}
+
+const skiff_step* skiff_predictor_step(skiff_predictor* predictor, size_t index) {
+  if (predictor == nullptr || !predictor->has_outputs || index >= predictor->executor->step_count()) return nullptr;
+  try {
+    predictor->report = predictor->executor->Report(index);
+  } catch (const std::bad_alloc&) {
+    return nullptr;
+  }
+  const Executor::StepReport& report = predictor->report;
+  predictor->step = {report.name.c_str(), report.kernel.c_str(), NameOf(report.target), report.nodes,
+                     Export(report.result, nullptr), report.multiply_adds, report.seconds};
+  return &predictor->step;
+}

@@ -1,0 +1,61 @@
+/* The functions that libskiff exports. They are plain C so that the library works with any C++
+ * standard library. Apps include skiff/skiff.h, which wraps and documents them. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+enum { SKIFF_MAX_RANK = 8 };
+
+struct skiff_error; /* A null pointer to one means success. */
+struct skiff_model;
+struct skiff_predictor;
+
+struct skiff_tensor {
+  const void* data;
+  int32_t type;
+  int32_t rank;
+  int64_t dims[SKIFF_MAX_RANK];
+};
+
+/* One call of a kernel in a run. */
+struct skiff_step {
+  const char* name;   /* Of its first node. */
+  const char* kernel; /* The operators that it runs, and its method. */
+  const char* target;
+  int32_t nodes; /* 0 for a conversion between memories, layouts or precisions. */
+  struct skiff_tensor result; /* Without data. */
+  int64_t multiply_adds;
+  double seconds; /* 0 unless profiling. */
+};
+
+const char* skiff_error_message(const struct skiff_error* error);
+void skiff_error_free(struct skiff_error* error);
+const char* skiff_type_name(int32_t type);
+int64_t skiff_type_size(int32_t type);
+
+struct skiff_error* skiff_model_load(const char* path, struct skiff_model** model);
+void skiff_model_free(struct skiff_model* model);
+/* These give a name and fill in `tensor`, or give null past the last. */
+const char* skiff_model_input(const struct skiff_model* model, size_t index, struct skiff_tensor* tensor);
+const char* skiff_model_output(const struct skiff_model* model, size_t index, struct skiff_tensor* tensor);
+
+struct skiff_error* skiff_predictor_open(const struct skiff_model* model, const char* targets, const char* max_isa,
+                                         int32_t threads, int32_t profile, struct skiff_predictor** predictor);
+void skiff_predictor_free(struct skiff_predictor* predictor);
+struct skiff_error* skiff_predictor_run(struct skiff_predictor* predictor, const struct skiff_tensor* inputs, size_t count);
+struct skiff_tensor skiff_predictor_output(const struct skiff_predictor* predictor, size_t index);
+int64_t skiff_predictor_arena_bytes(const struct skiff_predictor* predictor);
+int64_t skiff_predictor_live_bytes(const struct skiff_predictor* predictor);
+/* Null past the last. Valid until the next call with this predictor. */
+const struct skiff_step* skiff_predictor_step(struct skiff_predictor* predictor, size_t index);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif

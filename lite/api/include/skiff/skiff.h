@@ -1,0 +1,149 @@
+// Skiff's C++ API. The library never throws, aborts or prints: each failure is a Status.
+#pragma once
+
+#include <algorithm>
+#include <initializer_list>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "skiff/abi.h"
+
+namespace skiff {
+
+class [[nodiscard]] Status {
+ public:
+  Status() = default;
+  explicit Status(skiff_error* error) : error_(error) {}
+
+  bool ok() const { return !error_; }
+  // The cause and the remedy, or "" if all went well.
+  const char* message() const { return skiff_error_message(error_.get()); }
+
+ private:
+  struct Free {
+    void operator()(skiff_error* error) const { skiff_error_free(error); }
+  };
+  std::unique_ptr<skiff_error, Free> error_;
+};
+
+enum class DataType : int32_t { kFloat32, kFloat64, kInt8, kInt16, kInt32, kInt64, kUInt8, kUInt16, kUInt32, kUInt64, kBool };
+
+inline const char* NameOf(DataType type) { return skiff_type_name(static_cast<int32_t>(type)); }
+inline int64_t SizeOf(DataType type) { return skiff_type_size(static_cast<int32_t>(type)); }
+
+// A view of elements in row-major order. It owns nothing.
+class Tensor {
+ public:
+  Tensor() = default;
+  Tensor(const void* data, DataType type, std::span<const int64_t> shape)
+      : raw_{data, static_cast<int32_t>(type), static_cast<int32_t>(shape.size()), {}} {
+    std::copy_n(shape.begin(), std::min<size_t>(shape.size(), SKIFF_MAX_RANK), raw_.dims);
+  }
+  Tensor(const float* data, std::initializer_list<int64_t> shape)
+      : Tensor(data, DataType::kFloat32, {shape.begin(), shape.size()}) {}
+  explicit Tensor(const skiff_tensor& raw) : raw_(raw) {}
+
+  DataType type() const { return DataType{raw_.type}; }
+  std::vector<int64_t> shape() const { return {raw_.dims, raw_.dims + rank()}; }
+  int rank() const { return std::min<int>(raw_.rank, SKIFF_MAX_RANK); }
+  int64_t dim(int axis) const { return raw_.dims[axis]; }
+  const void* data() const { return raw_.data; }
+  // How many elements there are at data().
+  size_t size() const {
+    size_t count = data() != nullptr ? 1 : 0;
+    for (int axis = 0; axis < rank(); ++axis) count *= static_cast<size_t>(dim(axis));
+    return count;
+  }
+  size_t bytes() const { return size() * static_cast<size_t>(SizeOf(type())); }
+  // Empty unless the type is float32.
+  std::span<const float> floats() const {
+    return {static_cast<const float*>(data()), type() == DataType::kFloat32 ? size() : 0};
+  }
+
+ private:
+  skiff_tensor raw_ = {};
+};
+
+// An input or output as the model declares it. A dimension of -1 is known only at run time.
+struct Port {
+  std::string name;
+  DataType type;
+  std::vector<int64_t> shape;
+};
+
+// A mapped .skiff file. It never changes, so any number of Predictors and threads may share it.
+class Model {
+ public:
+  // On failure the model is as it was.
+  Status Load(const std::string& path) {
+    skiff_model* loaded = nullptr;
+    Status status(skiff_model_load(path.c_str(), &loaded));
+    if (status.ok()) model_.reset(loaded, skiff_model_free);
+    return status;
+  }
+
+  std::vector<Port> inputs() const { return Ports(skiff_model_input); }
+  std::vector<Port> outputs() const { return Ports(skiff_model_output); }
+
+ private:
+  friend class Predictor;
+
+  std::vector<Port> Ports(decltype(&skiff_model_input) get) const {
+    std::vector<Port> ports;
+    for (skiff_tensor raw; const char* name = get(model_.get(), ports.size(), &raw);) {
+      ports.push_back({name, Tensor(raw).type(), Tensor(raw).shape()});
+    }
+    return ports;
+  }
+
+  std::shared_ptr<skiff_model> model_;
+};
+
+struct Options {
+  int threads = 1;  // Counting the caller's. Results do not depend on it.
+  std::string targets = "cpu";  // Comma-separated, best first: cpu, host.
+  // Caps the instruction set: avx512, avx2, ssse3 or neon. If empty, $SKIFF_MAX_ISA does.
+  std::string max_isa = {};
+  bool profile = false;  // Times each step.
+};
+
+// Runs a Model, which it keeps alive. Use each from one thread at a time.
+class Predictor {
+ public:
+  // On failure the predictor is as it was.
+  Status Open(const Model& model, const Options& options = {}) {
+    skiff_predictor* opened = nullptr;
+    Status status(skiff_predictor_open(model.model_.get(), options.targets.c_str(), options.max_isa.c_str(),
+                                       options.threads, options.profile, &opened));
+    if (status.ok()) predictor_.reset(opened);
+    return status;
+  }
+
+  // Takes the inputs in the model's order, and reads them in place, only during the call. A run
+  // with the same shapes as the one before allocates nothing.
+  Status Run(std::span<const Tensor> inputs) {
+    static_assert(sizeof(Tensor) == sizeof(skiff_tensor));
+    return Status(skiff_predictor_run(predictor_.get(), reinterpret_cast<const skiff_tensor*>(inputs.data()), inputs.size()));
+  }
+  Status Run(std::initializer_list<Tensor> inputs) { return Run(std::span(inputs.begin(), inputs.size())); }
+
+  // Valid until the next Run, to which it may be an input. It has no data if the last run failed
+  // or there is no such output.
+  Tensor output(size_t index) const { return Tensor(skiff_predictor_output(predictor_.get(), index)); }
+
+  // The memory that the last run's tensors shared, and the most of them alive at once.
+  int64_t arena_bytes() const { return skiff_predictor_arena_bytes(predictor_.get()); }
+  int64_t live_bytes() const { return skiff_predictor_live_bytes(predictor_.get()); }
+  // A step of the last run, or null past the last. Valid until the next call of step or Run.
+  const skiff_step* step(size_t index) { return skiff_predictor_step(predictor_.get(), index); }
+
+ private:
+  struct Free {
+    void operator()(skiff_predictor* predictor) const { skiff_predictor_free(predictor); }
+  };
+  std::unique_ptr<skiff_predictor, Free> predictor_;
+};
+
+}  // namespace skiff

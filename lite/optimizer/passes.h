@@ -1,0 +1,25 @@
+#pragma once
+
+#include "lite/core/kernel.h"
+
+namespace skiff::lite {
+
+using Kernels = std::span<const KernelDef>;
+
+// Runs the passes below, in order. Each also folds constants and removes dead code.
+Result<Graph> Optimize(const Graph& graph, Kernels kernels);
+
+// Pushes transposes toward the outputs until they cancel. Importers wrap each spatial operator in
+// two of them, so this is what makes a network channels-last.
+Result<Graph> SinkTransposes(const Graph& graph, Kernels kernels);
+// Writes operators in the forms that kernels are fastest at.
+Result<Graph> Simplify(const Graph& graph, Kernels kernels);
+// Folds scales and shifts by channel, such as batch norm, into the weights and bias before them.
+Result<Graph> FoldIntoWeights(const Graph& graph, Kernels kernels);
+// Joins elementwise nodes into programs.
+Result<Graph> FuseElementwise(const Graph& graph, Kernels kernels);
+// Orders nodes so that kernels can claim epilogues, and stores weights as panels. It comes last:
+// the other passes read weights in the plain layout.
+Result<Graph> PrepareForKernels(const Graph& graph, Kernels kernels);
+
+}  // namespace skiff::lite

@@ -1,0 +1,53 @@
+#include <map>
+
+#include "lite/optimizer/passes.h"
+#include "lite/optimizer/rewrite.h"
+
+namespace skiff::lite {
+namespace {
+
+// Delays a convolution or matrix product until just before the elementwise node that alone reads it.
+Graph PairWithEpilogues(Graph graph) {
+  const std::vector<int> readers = graph.CountReaders();
+  std::vector<int> writer(graph.values.size(), -1);
+  std::vector<std::pair<int, int>> positions;  // Where each node goes, and the node.
+  for (int n = 0; n < std::ssize(graph.nodes); ++n) {
+    const Node& node = graph.nodes[n];
+    positions.emplace_back(n, n);
+    if (IsLinear(node)) writer[node.outputs[0]] = n;
+    int latest = -1;
+    for (ValueId id : node.inputs) {
+      if (readers[id] == 1 && graph.values[id].shape == graph.Out(node)[0].shape) latest = std::max(latest, writer[id]);
+    }
+    if (latest >= 0 && node.As<Elementwise>()) positions[latest].first = n;
+  }
+  std::ranges::sort(positions);
+  std::vector<Node> ordered;
+  ordered.reserve(positions.size());
+  for (const auto& [position, n] : positions) ordered.push_back(std::move(graph.nodes[n]));
+  graph.nodes = std::move(ordered);
+  return graph;
+}
+
+Value AsPanels(const Value& plain) {
+  Value packed = plain;
+  packed.place.layout = Layout::kPanels;
+  packed.Own(AllocateHost(packed.bytes()));
+  ChangeLayout(plain, packed);
+  return packed;
+}
+
+}  // namespace
+
+Result<Graph> PrepareForKernels(const Graph& graph, Kernels kernels) {
+  std::map<ValueId, ValueId> packed;
+  return ApplyRule(PairWithEpilogues(graph), kernels, [&](const Rewrite& r) -> Result<ValueId> {
+    if (!IsLinear(r.node) || !r.b.IsConstant(r.in[1])) return Rewrite::kKeep;
+    if (!packed.contains(r.in[1])) packed[r.in[1]] = r.b.AddConstant(AsPanels(r.b[r.in[1]]));
+    std::vector<ValueId> inputs = r.in;
+    inputs[1] = packed[r.in[1]];
+    return r.b.Add(r.node.op, inputs);
+  });
+}
+
+}  // namespace skiff::lite

@@ -1,0 +1,22 @@
+// NumPy's .npy files.
+#pragma once
+
+#include <filesystem>
+
+#include "skiff/skiff.h"
+
+namespace skiff::tools {
+
+struct Array {
+  DataType type = DataType::kFloat32;
+  std::vector<int64_t> shape = {};
+  std::vector<char> bytes = {};  // Row-major and little-endian.
+
+  Tensor view() const { return {bytes.data(), type, shape}; }
+};
+
+// Takes either byte order and either axis order.
+Array ReadNpy(const std::filesystem::path& path);
+void WriteNpy(const std::filesystem::path& path, const Tensor& tensor);
+
+}  // namespace skiff::tools

@@ -1,0 +1,25 @@
+// The flags that skiff_run and skiff_bench share.
+#pragma once
+
+#include "command_line.h"
+#include "npy.h"
+
+DECLARE_string(inputs);
+
+namespace skiff::tools {
+
+Options OptionsFromFlags();
+
+struct NamedArray {
+  std::string name;  // Empty if the flag gave none.
+  Array array;
+};
+// The files that --inputs lists.
+std::vector<NamedArray> ReadInputs();
+// Arrays without names take the remaining ports in order.
+std::vector<Array> InModelOrder(std::vector<NamedArray> inputs, const std::vector<Port>& ports);
+std::vector<Tensor> ViewsOf(const std::vector<Array>& arrays);
+// As "'x', 'y'".
+std::string NamesOf(const std::vector<Port>& ports);
+
+}  // namespace skiff::tools
