@@ -14,7 +14,7 @@ target_link_libraries(skiff_run PRIVATE skiff_run_flags)
 add_executable(skiff_bench programs/skiff_bench.cc)
 target_link_libraries(skiff_bench PRIVATE skiff_run_flags nlohmann_json::nlohmann_json)
 
-if(SKIFF_BUILD_OPTIMIZER)
+if(SKIFF_BUILD_IMPORTERS)
   add_executable(skiff_opt programs/skiff_opt.cc)
   target_link_libraries(skiff_opt PRIVATE
     skiff_command_line skiff_importers skiff_optimizer skiff_kernels_headers skiff)

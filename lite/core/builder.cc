@@ -97,20 +97,22 @@ Result<ValueId> Builder::Add(std::shared_ptr<const Op> op, std::vector<ValueId> 
 // Besides constants, this follows shapes that are only partly known through the nodes that cut and
 // join them: such a value has data, with kUnknownElement for each open dimension.
 Status Builder::Fold(const Node& node) {
-  const Operands in = graph_.In(node);
   Value& result = graph_.values[node.outputs[0]];
-  bool constant = true, known = true;
-  int64_t input_bytes = 0;
-  for (int i = 0; i < in.size(); ++i) {
-    constant &= in[i].constant;
-    known &= in[i].data != nullptr;
-    input_bytes += in[i].bytes();
+  const auto is_list = [&](ValueId id) {
+    const Value& value = graph_.values[id];
+    return (value.type == DataType::kInt32 || value.type == DataType::kInt64) && value.count() >= 0 && value.count() <= 2 * kMaxRank;
+  };
+  const bool partial = !std::ranges::all_of(node.inputs, [&](ValueId id) { return IsConstant(id); });
+  if (partial && !node.As<ShapeOf>() && !(MovesElements(graph_, node) && std::ranges::all_of(node.inputs, is_list))) return {};
+  int64_t most_bytes = kMostFoldedGrowth;
+  for (ValueId id : node.inputs) {
+    Value& input = graph_.values[id];
+    most_bytes += input.constant ? input.bytes() : 0;
+    if (input.data != nullptr || node.As<ShapeOf>()) continue;
+    Allocate(input);
+    VisitType(input.type, [&]<typename T>(T) { std::fill_n(input.as<T>(), input.count(), static_cast<T>(kUnknownElement)); });
   }
-  const bool partial = node.As<ShapeOf>() || (!constant && known && MovesElements(graph_, node));
-  if (!(constant || partial) || result.count() == kOpen ||
-      result.bytes() > std::max<int64_t>(input_bytes, 0) + kMostFoldedGrowth) {
-    return {};
-  }
+  if (result.bytes() > most_bytes) return {};
 
   const auto kernel = std::ranges::find_if(kernels_, [&](const KernelDef& def) {
     return def.op == &node.op->info() && def.target == Target::kHost;
@@ -122,7 +124,7 @@ Status Builder::Fold(const Node& node) {
   if (result.count() > 0) SKIFF_TRY(kernel->create()->Run({graph_, {&node, 1}, host, pool, {}}));
 
   if (node.As<ShapeOf>()) std::replace(result.as<int64_t>(), result.as<int64_t>() + result.count(), kOpen, kUnknownElement);
-  constant = true;
+  bool constant = true;
   for (int64_t i = 0; partial && i < result.count(); ++i) constant &= result.Integer(i) != kUnknownElement;
   for (ValueId id : node.outputs) graph_.values[id].constant = constant;
   return {};

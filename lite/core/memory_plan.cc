@@ -1,6 +1,7 @@
 #include "lite/core/memory_plan.h"
 
 #include <numeric>
+#include <random>
 #include <vector>
 
 #include "lite/core/tensor.h"
@@ -71,9 +72,9 @@ int PackInOrder(std::span<Block> blocks, const Conflicts& conflicts, std::span<c
 
 }  // namespace
 
-// Largest first is usually perfect. Where it is not, the block that stuck out goes first next time.
+// Largest first is usually perfect. Where it is not, the block that stuck out goes earlier
+// next time, by a seeded random amount.
 int64_t PackBlocks(std::span<Block> blocks) {
-  constexpr int kMostAttempts = 32;
   if (blocks.empty()) return 0;
   const Conflicts conflicts(blocks);
   const int64_t floor = PeakLiveBytes(blocks);
@@ -82,14 +83,17 @@ int64_t PackBlocks(std::span<Block> blocks) {
   std::ranges::stable_sort(order, std::greater(), [&](int i) { return blocks[i].bytes; });
   std::vector<Block> trial(blocks.begin(), blocks.end());
   int64_t best = INT64_MAX;
-  for (int attempt = 0; attempt < kMostAttempts && best > floor + floor / 50; ++attempt) {
+  std::minstd_rand random;
+  // A few attempts to come within 2% of the floor, and more to come within 8%.
+  for (int attempt = 0; attempt < 256 && best > floor + floor / (attempt < 8 ? 50 : 12); ++attempt) {
     const int highest = PackInOrder(trial, conflicts, order);
     if (const int64_t size = trial[highest].offset + Padded(trial[highest]); size < best) {
       best = size;
       std::ranges::copy(trial, blocks.begin());
     }
     const auto position = std::ranges::find(order, highest);
-    std::rotate(order.begin(), position, position + 1);
+    const auto earlier = static_cast<int64_t>(random() % (position - order.begin() + 1));
+    std::rotate(order.begin() + earlier / 2, position, position + 1);
   }
   return best;
 }

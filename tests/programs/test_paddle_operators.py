@@ -64,10 +64,14 @@ POOLING = [
         for pool in POOLS[:2]
         for case in [
             op("pool2d", X=IMAGE, ksize=[2, 2], paddings=[1, 1], global_pooling=True, **pool),
-            *(op("pool2d", X=IMAGE, ksize=size, adaptive=True, **pool) for size in [[1, 1], [3, 4], [4, 5]]),
-            op("pool2d", X=fed("n", 6, "h", "w"), ksize=[3, 2], adaptive=True, **pool),
             op("pool2d", X=LAYOUTS["NHWC"], data_format="NHWC", **WINDOWS[1], **pool),
         ]
+    ),
+    # Paddle 3 exports adaptive max pooling as this operator; its pool2d no longer computes that.
+    *(
+        op(operator, X=x, ksize=size, adaptive=True, **pool)
+        for operator, pool in [("pool2d", POOLS[1]), ("max_pool2d_with_index", {})]
+        for x, size in [(IMAGE, [1, 1]), (IMAGE, [3, 4]), (IMAGE, [4, 5]), (fed("n", 6, "h", "w"), [3, 2])]
     ),
 ]
 

@@ -238,6 +238,7 @@ const Rule* FindRule(const std::string& type) {
       {"log", {Unary<kLog>}},
       {"matmul", {Product}},
       {"matmul_v2", {Product}},
+      {"max_pool2d_with_index", {LowerPool}},
       {"mul", {Mul}},
       {"nearest_interp", {[](O op) { return LowerInterpolation(op, false); }}},
       {"nearest_interp_v2", {[](O op) { return LowerInterpolation(op, false); }}},

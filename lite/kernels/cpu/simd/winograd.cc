@@ -1,4 +1,7 @@
-// The three transforms of Winograd's F(4x4, 3x3), at the points 0, 1, -1, 2, -2 and infinity.
+// The three transforms of Winograd's F(4x4, 3x3), at the points 0, +-A, +-B and infinity. With
+// A * B = 1 the rounding error is a fraction of what the usual 1 and 2 give, at the same cost.
+#include <numbers>
+
 #include "lite/kernels/cpu/simd/vector.h"
 
 namespace skiff::lite::cpu::SKIFF_ISA {
@@ -6,41 +9,40 @@ namespace {
 
 constexpr int kSide = WinogradTiles::kSide, kInputSide = WinogradTiles::kInputSide;
 
+constexpr float kB = std::numbers::sqrt2_v<float>, kA = kB / 2;
+
 template <typename Get, typename Put>
 HWY_INLINE void TransformInput(const Get& get, const Put& put) {
   const V d0 = get(0), d1 = get(1), d2 = get(2), d3 = get(3), d4 = get(4), d5 = get(5);
-  const V two = Splat(2), four = Splat(4);
-  const V even_one = hn::NegMulAdd(four, d2, d4), odd_one = hn::NegMulAdd(four, d1, d3);
-  const V even_two = d4 - d2, odd_two = d3 - d1;
-  put(0, hn::MulAdd(four, d0 - d2, even_two));
-  put(1, even_one + odd_one);
-  put(2, even_one - odd_one);
-  put(3, hn::MulAdd(two, odd_two, even_two));
-  put(4, hn::NegMulAdd(two, odd_two, even_two));
-  put(5, hn::NegMulAdd(four, odd_two, d5 - d3));
+  const V even_a = hn::NegMulAdd(Splat(2), d2, d4), odd_a = hn::NegMulAdd(Splat(2), d1, d3);
+  const V even_b = hn::NegMulAdd(Splat(0.5f), d2, d4), odd_b = hn::NegMulAdd(Splat(0.5f), d1, d3);
+  put(0, hn::NegMulAdd(Splat(2.5f), d2, d0 + d4));
+  put(1, hn::MulAdd(Splat(kA), odd_a, even_a));
+  put(2, hn::NegMulAdd(Splat(kA), odd_a, even_a));
+  put(3, hn::MulAdd(Splat(kB), odd_b, even_b));
+  put(4, hn::NegMulAdd(Splat(kB), odd_b, even_b));
+  put(5, hn::NegMulAdd(Splat(2.5f), d3, d1 + d5));
 }
 
-// Each point's constant factor (1/4, -1/6, -1/6, 1/24, 1/24, 1) is left out of the weights, where
-// it would be paid most often, and applied to the products in TransformOutput.
+// The kernel as a polynomial, at a point. Each point's constant factor (-2/3 at A, 1/6 at B) is
+// left out here, where it would be paid most often, and applied in TransformOutput.
 template <int Point>
 HWY_INLINE V WeightAt(V g0, V g1, V g2) {
   if constexpr (Point == 0) return g0;
-  if constexpr (Point == 1) return (g0 + g2) + g1;
-  if constexpr (Point == 2) return (g0 + g2) - g1;
-  if constexpr (Point == 3) return hn::MulAdd(Splat(2), g1, hn::MulAdd(Splat(4), g2, g0));
-  if constexpr (Point == 4) return hn::NegMulAdd(Splat(2), g1, hn::MulAdd(Splat(4), g2, g0));
-  return g2;
+  if constexpr (Point == 5) return g2;
+  const V even = hn::MulAdd(Splat(Point < 3 ? 0.5f : 2), g2, g0), at = Splat(Point < 3 ? kA : kB);
+  return Point % 2 == 1 ? hn::MulAdd(at, g1, even) : hn::NegMulAdd(at, g1, even);
 }
 
 template <typename Get, typename Put>
 HWY_INLINE void TransformOutput(const Get& get, const Put& put) {
   const V m1 = get(1), m2 = get(2), m3 = get(3), m4 = get(4);
-  const V even_one = (m1 + m2) * Splat(-1.0f / 6), odd_one = (m1 - m2) * Splat(-1.0f / 6);
-  const V even_two = m3 + m4, odd_two = m3 - m4;
-  put(0, hn::MulAdd(Splat(0.25f), get(0), hn::MulAdd(Splat(1.0f / 24), even_two, even_one)));
-  put(1, hn::MulAdd(Splat(1.0f / 12), odd_two, odd_one));
-  put(2, hn::MulAdd(Splat(1.0f / 6), even_two, even_one));
-  put(3, hn::MulAdd(Splat(1.0f / 3), odd_two, odd_one) + get(5));
+  const V even_a = (m1 + m2) * Splat(-1.0f / 3), odd_a = (m1 - m2) * Splat(-kA / 3);
+  const V even_b = m3 + m4, odd_b = m3 - m4;
+  put(0, hn::MulAdd(Splat(1.0f / 6), even_b, even_a + even_a) + get(0));
+  put(1, hn::MulAdd(Splat(kB / 6), odd_b, odd_a + odd_a));
+  put(2, hn::MulAdd(Splat(1.0f / 3), even_b, even_a));
+  put(3, hn::MulAdd(Splat(kB / 3), odd_b, odd_a) + get(5));
 }
 
 template <int Row>

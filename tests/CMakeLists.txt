@@ -1,0 +1,14 @@
+find_package(GTest REQUIRED)
+
+add_executable(skiff_tests
+  harness/allocation_count.cc harness/harness.cc harness/test_graph.cc
+  api/api_test.cc
+  core/executor_test.cc core/memory_plan_test.cc core/model_file_test.cc core/placement_test.cc
+  core/thread_pool_test.cc
+  kernels/copy_test.cc kernels/elementwise_test.cc kernels/host_reference_test.cc
+  kernels/matmul_test.cc kernels/reduce_test.cc kernels/window_test.cc
+  optimizer/optimizer_test.cc)
+target_include_directories(skiff_tests PRIVATE .)
+target_compile_options(skiff_tests PRIVATE $<$<CONFIG:Release>:-O1>)
+target_link_libraries(skiff_tests PRIVATE
+  skiff_optimizer skiff_kernels_headers skiff GTest::gmock GTest::gtest_main)

@@ -1,0 +1,102 @@
+#include <gmock/gmock.h>
+
+#include <cfenv>
+#include <filesystem>
+#include <fstream>
+
+#include "harness/harness.h"
+#include "lite/core/model_file.h"
+#include "skiff/skiff.h"
+
+namespace skiff {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+// y = x times [[1, 2], [3, 4]].
+struct Api : testing::Test {
+  void SetUp() override {
+    lite::TestGraph g;
+    const lite::ValueId y = g.Add(lite::MatMul(), {g.In({lite::kOpen, 2}), g.Floats({2, 2}, {1, 2, 3, 4})});
+    const std::string path = lite::Cat(testing::TempDir(), "skiff-api-", getpid());
+    std::ofstream(path, std::ios::binary) << lite::WriteModel(g.Finish({y})).view;
+    ASSERT_STREQ(model.Load(path).message(), "");
+    std::filesystem::remove(path);
+    ASSERT_STREQ(predictor.Open(model, {.threads = 2}).message(), "");
+  }
+
+  static std::vector<float> Result(const Predictor& from) {
+    const std::span<const float> floats = from.output(0).floats();
+    return {floats.begin(), floats.end()};
+  }
+
+  Model model;
+  Predictor predictor;
+  const float x[4] = {1, 0, 1, 1};
+};
+
+TEST_F(Api, DescribesAndRunsAModelThatItKeepsAlive) {
+  ASSERT_EQ(model.inputs().size(), 1);
+  EXPECT_EQ(model.inputs()[0].name, "x0");
+  EXPECT_THAT(model.outputs().at(0).shape, ElementsAre(-1, 2));
+  model = {};
+  ASSERT_TRUE(predictor.Run({Tensor(x, {2, 2})}).ok());
+  EXPECT_THAT(predictor.output(0).shape(), ElementsAre(2, 2));
+  EXPECT_THAT(Result(predictor), ElementsAre(1, 2, 4, 6));
+  EXPECT_EQ(predictor.output(1).data(), nullptr);
+}
+
+TEST_F(Api, ARepeatedRunAllocatesNothing) {
+  ASSERT_TRUE(predictor.Run({Tensor(x, {2, 2})}).ok());
+  const int64_t before = lite::AllocationCount();
+  const bool ran = predictor.Run({Tensor(x, {2, 2})}).ok() && predictor.output(0).floats().size() == 4;
+  EXPECT_EQ(lite::AllocationCount(), before);
+  EXPECT_TRUE(ran);
+}
+
+TEST_F(Api, EachMistakeIsAStatus) {
+  const int64_t shape[] = {1, 2}, deep[9] = {};
+  EXPECT_THAT(predictor.Run({Tensor(x, {1, 3})}).message(), HasSubstr("input 'x0' must have shape [?,2], not [1,3]"));
+  EXPECT_THAT(predictor.Run({Tensor(x, {-1, 2})}).message(), HasSubstr("must have shape"));
+  EXPECT_THAT(predictor.Run({Tensor(x, {int64_t{1} << 40, 2})}).message(), HasSubstr("past the limit"));
+  EXPECT_THAT(predictor.Run({Tensor(x, DataType::kInt32, shape)}).message(), HasSubstr("must be float32, not int32"));
+  EXPECT_THAT(predictor.Run({Tensor(x, DataType::kFloat32, deep)}).message(), HasSubstr("9 dimensions"));
+  EXPECT_THAT(predictor.Run({Tensor(nullptr, {1, 2})}).message(), HasSubstr("has no data"));
+  EXPECT_THAT(predictor.Run({}).message(), HasSubstr("give 'x0'"));
+  EXPECT_TRUE(predictor.output(0).floats().empty());
+  EXPECT_THAT(model.Load("/no/such.skiff").message(), HasSubstr("/no/such.skiff: cannot open"));
+  EXPECT_THAT(predictor.Open(model, {.threads = 0}).message(), HasSubstr("threads"));
+  EXPECT_THAT(predictor.Open(model, {.targets = "opencl"}).message(), HasSubstr("'opencl' is not in this build"));
+  EXPECT_THAT(predictor.Open(model, {.max_isa = "mmx"}).message(), HasSubstr("'mmx' is unknown"));
+  EXPECT_THAT(predictor.Open(Model()).message(), HasSubstr("Model::Load"));
+  EXPECT_THAT(Predictor().Run({}).message(), HasSubstr("Predictor::Open"));
+  ASSERT_TRUE(predictor.Run({Tensor(x, {1, 2})}).ok());
+  EXPECT_THAT(Result(predictor), ElementsAre(1, 2));
+}
+
+TEST_F(Api, LeavesTheFloatingPointModeAsItWas) {
+  std::fesetround(FE_UPWARD);
+  const bool ran = predictor.Run({Tensor(x, {1, 2})}).ok();
+  const volatile float one = 1, tiny = 1e-38f;
+  const volatile float rounded_up = one + tiny, denormal = tiny / 64;
+  std::fesetround(FE_TONEAREST);
+  EXPECT_TRUE(ran);
+  EXPECT_GT(rounded_up, 1);
+  EXPECT_GT(denormal, 0);
+}
+
+TEST_F(Api, ThreadsShareOneModel) {
+  std::vector<std::jthread> threads(4);
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([&] {
+      Predictor own;
+      ASSERT_TRUE(own.Open(model).ok());
+      ASSERT_TRUE(own.Run({Tensor(x, {2, 2})}).ok());
+      EXPECT_THAT(Result(own), ElementsAre(1, 2, 4, 6));
+    });
+  }
+}
+
+}  // namespace
+}  // namespace skiff

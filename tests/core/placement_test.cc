@@ -1,0 +1,96 @@
+// Placement, with a stand-in device that has memory, a layout and a precision of its own.
+#include <gmock/gmock.h>
+
+#include <cstring>
+
+#include "harness/harness.h"
+#include "lite/core/ops/convert.h"
+#include "lite/kernels/host/kernels.h"
+
+namespace skiff::lite {
+namespace {
+
+Status CopyBytes(const Call& call) {
+  std::memcpy(call.out().data, call.in()[0].data, call.out().bytes());
+  return {};
+}
+
+// The device holds small whole numbers as int8, and only negates them.
+Status Calibrate(const Call& call) {
+  const Tensor& in = call.in()[0];
+  if (in.place.precision == Precision::kInt8) {
+    std::copy_n(in.as<int8_t>(), in.count(), call.out().as());
+  } else {
+    std::copy_n(in.as(), in.count(), call.out().as<int8_t>());
+  }
+  return {};
+}
+
+Status Negate(const Call& call) {
+  const Tensor& in = call.in()[0];
+  std::transform(in.as<int8_t>(), in.as<int8_t>() + in.count(), call.out().as<int8_t>(), std::negate());
+  return {};
+}
+
+int ClaimNegation(const Site& site) { return site.nodes[0].As<Elementwise>()->program[0].p == -1; }
+
+struct Placing : testing::Test {
+  Placing() : kernels(AllKernels().begin(), AllKernels().end()) {
+    kernels.push_back({&IoCopy::kInfo, Target::kFpga, host::Stateless<CopyBytes>});
+    kernels.push_back({&Calib::kInfo, Target::kFpga, host::Stateless<Calibrate>});
+    kernels.push_back({&Elementwise::kInfo, Target::kFpga, host::Stateless<Negate>, ClaimNegation, -1, Precision::kInt8});
+  }
+
+  Backends WithDevice() const {
+    Backends backends = Take(OpenBackends("cpu"));
+    backends.kernels = kernels;
+    backends.devices.insert(backends.devices.begin(), std::make_shared<Device>(Target::kFpga));
+    return backends;
+  }
+
+  std::vector<std::string> Steps(const Graph& graph) const {
+    std::vector<std::string> steps;
+    for (const Placement::Step& step : Take(PlaceGraph(graph, WithDevice())).steps) {
+      steps.push_back(Cat(NameOf(step.kernel->target), " ", step.kernel->op->name));
+    }
+    return steps;
+  }
+
+  ValueId Negated(ValueId x) { return g.Unary(Function::kAffine, x, -1, 0); }
+
+  std::vector<KernelDef> kernels;
+  TestGraph g;
+};
+
+TEST_F(Placing, ConvertsOnlyAtTheEdgesOfARunAndOnlyOnce) {
+  const ValueId y = Negated(Negated(Negated(g.In({3}))));
+  const Graph graph = g.Finish({g.Binary(Function::kAdd, y, y), y});
+  EXPECT_THAT(Steps(graph), testing::ElementsAre("fpga io_copy", "fpga calib", "fpga Elementwise", "fpga Elementwise",
+                                                 "fpga Elementwise", "fpga calib", "fpga io_copy", "cpu Elementwise"));
+  const auto executor = Take(Executor::Create(std::make_shared<Graph>(graph), {WithDevice()}));
+  float elements[] = {1, -2, 30};
+  const Tensor input{.shape = {3}, .data = elements};
+  Take(executor->Run({&input, 1}));
+  EXPECT_THAT(ElementsOf(executor->output(0)), testing::ElementsAre(-2, 4, -60));
+  EXPECT_THAT(ElementsOf(executor->output(1)), testing::ElementsAre(-1, 2, -30));
+}
+
+TEST_F(Placing, PacksComputedWeightsIntoPanels) {
+  EXPECT_THAT(Steps(g.Finish({g.Add(MatMul(), {g.In({2, 3}), g.In({3, 4})})})), testing::ElementsAre("host layout", "cpu MatMul"));
+}
+
+TEST_F(Placing, TakesTheCheapestKernelOfATarget) {
+  kernels.back().cost = 5;
+  kernels.push_back({.op = &Elementwise::kInfo, .target = Target::kFpga, .create = host::Stateless<CopyBytes>, .cost = 4});
+  EXPECT_THAT(Steps(g.Finish({Negated(g.In({3}))})), testing::ElementsAre("fpga io_copy", "fpga Elementwise", "fpga io_copy"));
+}
+
+TEST_F(Placing, NamesAMissingConversion) {
+  std::erase_if(kernels, [](const KernelDef& kernel) { return kernel.op == &Calib::kInfo; });
+  const Result<Placement> placed = PlaceGraph(g.Finish({Negated(g.In({3}))}), WithDevice());
+  ASSERT_FALSE(placed.ok());
+  EXPECT_THAT(placed.message(), testing::HasSubstr("(calib): target fpga has no such kernel"));
+}
+
+}  // namespace
+}  // namespace skiff::lite

@@ -1,0 +1,122 @@
+#include "harness/harness.h"
+
+namespace skiff::lite {
+namespace {
+
+struct ConvCase {
+  Window window;
+  Dims kernel, size;
+};
+
+ConvCase RandomWindow(TestGraph& g, int axes, int64_t largest) {
+  ConvCase made{Window::Dense(axes), {}, {}};
+  for (int i = 0; i < axes; ++i) {
+    made.kernel.push_back(g.OneOf<int64_t>({1, 2, 3, 3, 3, 4, 5, 5, 7}));
+    made.window.strides[i] = g.OneOf<int64_t>({1, 1, 1, 2, 2, 3});
+    made.window.dilations[i] = g.OneOf<int64_t>({1, 1, 1, 1, 2, 3});
+    made.window.pad_begin[i] = g.Between(0, made.kernel[i]);
+    made.window.pad_end[i] = g.Between(0, made.kernel[i]);
+    const int64_t extent = (made.kernel[i] - 1) * made.window.dilations[i] + 1;
+    made.size.push_back(std::max<int64_t>(extent - made.window.pad_begin[i] - made.window.pad_end[i], 1) + g.Between(0, largest));
+  }
+  return made;
+}
+
+template <typename Op>
+Graph ConvGraph(TestGraph& g, Op op, const ConvCase& with, int64_t channels, int64_t outputs, int64_t groups) {
+  op.window = with.window;
+  op.groups = groups;
+  const Shape weights = with.kernel + Dims{channels, outputs * groups};
+  std::vector<ValueId> inputs{g.In(Dims{g.Between(1, 2)} + with.size + Dims{channels * groups}),
+                              g.Between(0, 5) == 0 ? g.In(weights) : g.Weights(weights)};
+  if (g.Coin()) inputs.push_back(g.Weights({outputs * groups}));
+  return g.Finish({g.Epilogue(g.Add(op, inputs))});
+}
+
+TEST(Conv, DenseAndGrouped) {
+  ForSeeds(150, [](TestGraph& g) {
+    const ConvCase with = RandomWindow(g, g.OneOf({1, 2, 2, 2}), 9);
+    const int64_t channels = g.Between(1, 18), outputs = g.Channels();
+    ExpectMatchesHost(ConvGraph(g, Conv(), with, channels, outputs, g.OneOf({1, 1, 2, 3})));
+  });
+}
+
+TEST(Conv, Pointwise) {
+  ForSeeds(150, [](TestGraph& g) {
+    const ConvCase with{Window::Dense(2), {1, 1}, {g.Between(1, 15), g.Between(1, 15)}};
+    const int64_t channels = g.Channels(), outputs = g.Channels();
+    ExpectMatchesHost(ConvGraph(g, Conv(), with, channels, outputs, 1), {.kernel = "Conv"});
+  });
+}
+
+TEST(Conv, Depthwise) {
+  ForSeeds(200, [](TestGraph& g) {
+    const ConvCase with = RandomWindow(g, g.OneOf({1, 2, 2, 2}), 20);
+    ExpectMatchesHost(ConvGraph(g, Conv(), with, 1, 1, g.Channels()), {.kernel = "depthwise"});
+  });
+}
+
+TEST(Conv, Winograd) {
+  ForSeeds(30, [](TestGraph& g) {
+    ConvCase with{Window::Dense(2), {3, 3}, {g.Between(12, 20), g.Between(12, 40)}};
+    with.window.pad_begin = {g.Between(0, 2), g.Between(0, 2)};
+    with.window.pad_end = {g.Between(0, 2), g.Between(0, 2)};
+    const int64_t channels = g.OneOf({23, 32, 49, 70, 130}), outputs = g.OneOf({21, 24, 32, 37, 52, 70});
+    ExpectMatchesHost(ConvGraph(g, Conv(), with, channels, outputs, 1), {.kernel = "winograd"});
+  });
+}
+
+TEST(Conv, Transposed) {
+  ForSeeds(120, [](TestGraph& g) {
+    ConvCase with = RandomWindow(g, g.OneOf({1, 2, 2, 2}), 5);
+    ConvTranspose op;
+    const bool tiles = g.Between(0, 3) == 0;
+    for (int i = 0; i < with.kernel.size(); ++i) {
+      with.window.pad_begin[i] = g.Between(0, (with.kernel[i] - 1) / 2);
+      with.window.pad_end[i] = g.Between(0, (with.kernel[i] - 1) / 2);
+      op.output_padding.push_back(tiles ? 0 : g.Between(0, with.window.strides[i] - 1));
+    }
+    if (tiles) {
+      with.window = Window::Dense(with.kernel.size());
+      with.window.strides = with.kernel;
+    }
+    const int64_t channels = g.Between(1, 12), outputs = g.Coin() ? g.Between(1, 4) : g.Channels();
+    ExpectMatchesHost(ConvGraph(g, op, with, channels, outputs, g.OneOf({1, 1, 2})));
+  });
+}
+
+// Large enough to be cut into bands, slabs of weights and several tasks a thread.
+TEST(Conv, Large) {
+  struct Size {
+    int64_t side, kernel, channels, outputs, groups;
+  };
+  for (const Size& size : {Size{90, 5, 3, 20, 1}, {7, 1, 700, 300, 1}, {4, 2, 200, 150, 1}, {70, 3, 40, 40, 40},
+                           {60, 1, 24, 100, 1}, {7, 3, 160, 150, 1}, {1, 1, 900, 500, 1}, {50, 3, 24, 24, 1}}) {
+    TestGraph g(size.side);
+    const ValueId x = g.In({1, size.side, size.side + 1, size.channels});
+    ExpectMatchesHost(g.Finish({g.Epilogue(g.Convolve(x, size.kernel, size.outputs, size.groups))}));
+  }
+}
+
+TEST(Conv, ThreeAxesRunOnTheHost) {
+  TestGraph g;
+  ExpectMatchesHost(ConvGraph(g, Conv(), {Window::Dense(3), {2, 3, 2}, {4, 5, 6}}, 3, 5, 1), {.allow_host = true});
+}
+
+TEST(Pool, EveryKindAndRounding) {
+  ForSeeds(150, [](TestGraph& g) {
+    const ConvCase with = RandomWindow(g, g.OneOf({1, 2, 2}), 12);
+    Pool pool;
+    pool.kind = static_cast<Pool::Kind>(g.Between(0, static_cast<int>(Pool::Kind::kLast)));
+    pool.rounding = g.OneOf({Pool::Rounding::kDown, Pool::Rounding::kUpAlways});
+    pool.kernel = with.kernel;
+    pool.window = with.window;
+    pool.adaptive = g.Between(0, 5) == 0;
+    const ValueId x = g.In(Dims{g.Between(1, 2)} + with.size + Dims{g.Channels()});
+    // Windows that are all padding give -FLT_MAX, which would hide every other error.
+    ExpectMatchesHost(g.Finish({g.Unary(Function::kClamp, g.Add(pool, {x}), -2, 2)}), {.allow_host = pool.adaptive});
+  });
+}
+
+}  // namespace
+}  // namespace skiff::lite
