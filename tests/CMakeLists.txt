@@ -1,4 +1,9 @@
-find_package(GTest REQUIRED)
+set(SKIFF_GOOGLETEST_SOURCE "" CACHE PATH "Build GoogleTest from here, as a cross build must")
+if(SKIFF_GOOGLETEST_SOURCE)
+  add_subdirectory(${SKIFF_GOOGLETEST_SOURCE} googletest EXCLUDE_FROM_ALL)
+else()
+  find_package(GTest REQUIRED)
+endif()
 
 add_executable(skiff_tests
   harness/allocation_count.cc harness/harness.cc harness/test_graph.cc

@@ -1,5 +1,7 @@
 #include "lite/core/tensor.h"
 
+#include <sys/mman.h>
+
 #include <cstring>
 #include <new>
 
@@ -46,9 +48,12 @@ Result<Dims> Tensor::Integers() const {
 }
 
 std::shared_ptr<void> AllocateHost(int64_t bytes) {
-  constexpr std::align_val_t kAlign{kAlignment};
-  if (!std::in_range<size_t>(bytes)) throw std::bad_alloc();
-  return {::operator new(bytes, kAlign), [](void* memory) { ::operator delete(memory, kAlign); }};
+  // Huge pages spare an arena most of its page faults and TLB misses.
+  constexpr int64_t kHugePage = 2 << 20;
+  const auto align = static_cast<std::align_val_t>(bytes >= kHugePage ? kHugePage : kAlignment);
+  void* memory = ::operator new(bytes, align);
+  if (bytes >= kHugePage) madvise(memory, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+  return {memory, [align](void* owned) { ::operator delete(owned, align); }};
 }
 
 void ChangeLayout(const Tensor& from, const Tensor& to) {

@@ -8,8 +8,8 @@
 namespace skiff::lite {
 namespace {
 
-// Handing a task to another core costs about as much as this many multiply-adds.
-constexpr int64_t kSmallestTask = 100'000;
+// Handing a task and its data to another core can cost as much as this many multiply-adds.
+constexpr int64_t kSmallestTask = 250'000;
 // Past this size a thread's share is cut up, so that a faster thread can take part of it.
 constexpr int64_t kLargeTask = 2'000'000;
 constexpr int64_t kMostTasksPerThread = 4;

@@ -37,6 +37,7 @@ void Blocking::Run(const Call& call, Body body) const {
 }
 
 void RunGemm(const Call& call, const Epilogue& epilogue, Gemm gemm, int64_t pixel, int64_t pixel_step) {
+  constexpr int64_t kSlabFloats = kCacheFloats / 2;
   const Routines& routines = RoutinesOf(call);
   const int64_t channels = call.out().shape.back();
   gemm.bias = BiasOf(call);
@@ -46,13 +47,18 @@ void RunGemm(const Call& call, const Epilogue& epilogue, Gemm gemm, int64_t pixe
 
   // Each slab of weights stays in cache while all the rows pass over it.
   const Range rows{gemm.row_begin, gemm.row_end}, columns{gemm.column_begin, gemm.column_end};
-  const int64_t weights = gemm.segment_count * gemm.depth * columns.size();
-  const int64_t slabs = weights <= kCacheFloats || rows.size() <= 2 ? 1 : std::min(DivideUp(weights, kCacheFloats), DivideUp(columns.size(), routines.tile_columns));
+  const int64_t weights = rows.size() <= 2 ? 0 : gemm.segment_count * gemm.depth * columns.size();
+  const int64_t slabs = weights <= kSlabFloats ? 1 : std::min(DivideUp(weights, kSlabFloats), DivideUp(columns.size(), routines.tile_columns));
   const int64_t bands = epilogue.has_rest() ? DivideUp(rows.size(), 96) : 1;
   for (int64_t s = 0; s < slabs; ++s) {
     const Range slab = Share(columns.size(), slabs, s, routines.tile_columns);
     gemm.column_begin = columns.begin + slab.begin;
     gemm.column_end = columns.begin + slab.end;
+    // Meanwhile the next slab arrives. After the last come the next layer's weights.
+    int64_t ahead[8];
+    gemm.ahead = ahead;
+    gemm.ahead_count = rows.size() <= 2 ? 0 : routines.tile_columns / kPanel * 4;
+    for (int i = 0; i < 8; ++i) ahead[i] = (RoundUp(slab.size(), kPanel) + i / 4 * kPanel) * gemm.b_rows + i % 4 * kPanel;
     for (int64_t b = 0; b < bands; ++b) {
       const Range band = Share(rows.size(), bands, b);
       gemm.row_begin = rows.begin + band.begin;

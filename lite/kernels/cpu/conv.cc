@@ -67,8 +67,8 @@ class ConvKernel final : public Kernel {
       shape_.CopyPadded(source, {top, y.Source(rows.end - 1, y.kernel - 1) + 1}, {-x.pad_begin, width_ - x.pad_begin}, call.scratch(thread));
     }
     shape_.RunGroups(call, epilogue_,
-                     {.a = copies_ ? call.scratch(thread) : source + top * line, .a_step = x.stride * shape_.channels,
-                      .line = x.out, .a_line_step = y.stride * line, .row_end = rows.size() * x.out,
+                     {.a = copies_ ? call.scratch(thread) : source + top * line, .a_step = x.out > 1 ? x.stride * shape_.channels : y.stride * line,
+                      .line = x.out > 1 ? x.out : INT64_MAX, .a_line_step = y.stride * line, .row_end = rows.size() * x.out,
                       .segments = segments_.data(), .segment_count = std::ssize(segments_), .depth = depth_,
                       .column_begin = columns.begin, .column_end = columns.end},
                      (image * y.out + rows.begin) * x.out);

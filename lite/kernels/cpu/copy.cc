@@ -1,7 +1,5 @@
 // Every operator that only moves floats. Each region becomes a batch of matrices, which
 // are copied row by row, filled or transposed.
-#include <cstring>
-
 #include "lite/core/ops/region.h"
 #include "lite/kernels/cpu/blocking.h"
 #include "lite/kernels/cpu/kernels.h"
@@ -30,15 +28,22 @@ Region AsMatrices(const Region& whole) {
 
 void CopyMatrix(const Routines& routines, const Rows& from, float* to, int64_t to_step, int64_t to_column_step,
                 int64_t rows, int64_t columns) {
-  if (to_column_step == 1 && (from.column_step == 0 || from.column_step == 1)) {
+  const bool broadcasts = from.column_step == 0;
+  if (to_column_step == 1 && (broadcasts || from.column_step == 1) && columns >= 4) {
     routines.map(Function::kCast, 0, 0, from, from, to, to_step, rows, columns);
-  } else if (to_column_step == 1 && from.step == 1) {
+  } else if (to_column_step == 1 && from.step == 1 && !broadcasts) {
     routines.transpose({from.data, from.column_step}, to, to_step, columns, rows);  // NOLINT(readability-suspicious-call-argument)
   } else {
-    for (int64_t r = 0; r < rows; ++r) {
+    // The longer side goes innermost, in strips that stay in cache.
+    constexpr int64_t kStrip = 256;
+    const auto copy = [=](int64_t r, int64_t c) { to[r * to_step + c * to_column_step] = from.data[r * from.step + c * from.column_step]; };
+    for (int64_t strip = 0; strip < rows && columns < 4; strip += kStrip) {
       for (int64_t c = 0; c < columns; ++c) {
-        std::memcpy(to + r * to_step + c * to_column_step, from.data + r * from.step + c * from.column_step, sizeof(float));
+        for (int64_t r = strip, end = std::min(strip + kStrip, rows); r < end; ++r) copy(r, c);
       }
+    }
+    for (int64_t r = 0; r < rows && columns >= 4; ++r) {
+      for (int64_t c = 0; c < columns; ++c) copy(r, c);
     }
   }
 }

@@ -1,5 +1,7 @@
 #include "lite/kernels/cpu/epilogue.h"
 
+#include <cmath>
+
 #include "lite/kernels/cpu/kernels.h"
 
 namespace skiff::lite::cpu {
@@ -44,8 +46,9 @@ bool Epilogue::Absorb(const Instruction& step, int current, const Call& call) {
   } else if (step.function == Function::kHardSwish && !finish_.hard_swish) {
     finish_.hard_swish = true;
     std::tie(finish_.gate_scale, finish_.gate_shift) = std::pair(step.p, step.q);
-  } else if (step.function == Function::kClamp && !finish_.hard_swish && !finish_.clamp) {
-    finish_.clamp = true;
+  } else if (step.function == Function::kClamp && !finish_.hard_swish && !finish_.at_least) {
+    finish_.at_least = true;
+    finish_.at_most = step.q != INFINITY;
     std::tie(finish_.low, finish_.high) = std::pair(step.p, step.q);
   } else if (step.function == Function::kAdd && absorbed_ == 0 && step.a != step.b) {
     const int other = InputIndex(step.a == current ? step.b : step.a);

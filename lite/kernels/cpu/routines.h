@@ -13,7 +13,7 @@ namespace skiff::lite::cpu {
 // Elementwise steps that run, in this order, while a result is still in registers.
 struct Finish {
   const float* addend = nullptr;  // Laid out like the output.
-  bool clamp = false, hard_swish = false, affine = false;
+  bool at_least = false, at_most = false, hard_swish = false, affine = false;
   float low = 0, high = 0, gate_scale = 0, gate_shift = 0, scale = 0, shift = 0;
 };
 
@@ -38,6 +38,10 @@ struct Gemm {
   float* out = nullptr;
   int64_t out_step = 0;
   Finish finish = {};
+  // The first row tiles also fetch weights that will be needed later: tile t fetches the cache line
+  // ahead[t] floats past every fourth row of b.
+  const int64_t* ahead = nullptr;
+  int64_t ahead_count = 0;
 };
 
 // A block of rows and channels of one image that a window slides over.

@@ -95,12 +95,15 @@ void Winograd::Run(const Call& call, const ConvShape& shape, const Epilogue& epi
 void Winograd::Multiply(const Call& call, const ConvShape& shape, int64_t tiles, Range columns, float* scratch) const {
   const Routines& routines = RoutinesOf(call);
   const Gemm::Segment whole{0, 0};
+  int64_t ahead[2] = {};
   // Whole vectors, since the weights' panels are padded with zeros.
   Gemm gemm{.a = scratch, .a_step = depth_, .row_end = tiles, .segments = &whole, .b_rows = depth_,
-            .column_end = RoundUp(columns.size(), routines.lanes), .out_step = width_};
+            .column_end = RoundUp(columns.size(), routines.lanes), .out_step = width_, .ahead = ahead, .ahead_count = routines.tile_columns / kPanel};
   for (int64_t channel = 0; channel < shape.channels; channel += depth_) {
     gemm.depth = std::min(depth_, shape.channels - channel);
     gemm.out = scratch + at_.products;
+    const bool last = channel + depth_ >= shape.channels;
+    const float* next = call.in()[1].as() + (last ? columns.end * shape.weight_rows() : columns.begin * shape.weight_rows() + (channel + depth_) * kPanel);
     for (int row = 0; row < kInputSide; ++row) {
       for (int64_t column = 0; column < columns.size(); column += kPanel) {
         const float* panel = call.in()[1].as() + (columns.begin + column) * shape.weight_rows() + channel * kPanel;
@@ -109,6 +112,10 @@ void Winograd::Multiply(const Call& call, const ConvShape& shape, int64_t tiles,
       }
       for (int point = 0; point < kInputSide; ++point) {
         gemm.b = scratch + at_.weights + point * at_.weight_step;
+        // Between them, the 36 products fetch the next piece's nine taps, a line in four each.
+        const int64_t share = row * kInputSide + point;
+        ahead[0] = next + (share / 4 * shape.channels + share % 4) * kPanel - gemm.b;
+        ahead[1] = ahead[0] + kPanel * shape.weight_rows();
         gemm.finish.addend = channel > 0 ? gemm.out : nullptr;
         routines.gemm(gemm);
         gemm.a += at_.input_step;

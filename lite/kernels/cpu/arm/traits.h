@@ -8,6 +8,8 @@ constexpr int kTileRows[] = {0, 8, 8, 6, 5};
 constexpr int kTileVectors = 4;
 constexpr bool kMultipliesByLane = true;
 
+HWY_INLINE void AddProduct(V& sum, V a, V b) { sum = hn::MulAdd(a, b, sum); }
+
 // Highway's Max and Min would turn a NaN into the bound.
 HWY_INLINE V AtLeast(V x, V bound) { return V(vmaxq_f32(x.raw, bound.raw)); }
 HWY_INLINE V AtMost(V x, V bound) { return V(vminq_f32(x.raw, bound.raw)); }

@@ -57,7 +57,7 @@ void RunTile(const Sliding& block, const Tile& tile, const float* panels, const 
             const V input = lanes.Load(at);
             Unroll<kPixels>([&]<int P>(std::integral_constant<int, P>) SKIFF_INLINE {
               if constexpr (X >= P * Stride && X < P * Stride + Width) {
-                sums[P] = hn::MulAdd(input, weight[X - P * Stride], sums[P]);
+                AddProduct(sums[P], input, weight[X - P * Stride]);
               }
             });
           }

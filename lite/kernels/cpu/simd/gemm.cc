@@ -16,7 +16,7 @@ struct Columns {
 };
 
 template <int Rows, int Vectors>
-HWY_INLINE void Accumulate(const Gemm& gemm, const float* const (&a)[Rows], const float* column,
+HWY_INLINE void Accumulate(const Gemm& gemm, const float* const (&a)[Rows], const float* column, int64_t ahead,
                            V (&sums)[Rows * Vectors]) {
   const int64_t panel_step = gemm.b_rows * kPanel;
   const Gemm::Segment* segment = gemm.segments;
@@ -30,13 +30,14 @@ HWY_INLINE void Accumulate(const Gemm& gemm, const float* const (&a)[Rows], cons
       Unroll<Rows>([&](auto r) SKIFF_INLINE {
         const V x = element_of_row(r);
         Unroll<Vectors>([&](auto v) SKIFF_INLINE {
-          sums[r * Vectors + v] = hn::MulAdd(x, weights[v], sums[r * Vectors + v]);
+          AddProduct(sums[r * Vectors + v], x, weights[v]);
         });
       });
     };
     int64_t i = segment->a;
     const int64_t end = i + gemm.depth;
-    for (; i + 4 <= end; i += 4, b += 4 * kPanel) {
+    for (; i < end - 3; i += 4, b += 4 * kPanel) {
+      __builtin_prefetch(b + ahead, 0, 2);
       V quads[Rows];
       if constexpr (kMultipliesByLane) {
         Unroll<Rows>([&](auto r) SKIFF_INLINE { quads[r] = Whole::Load(a[r] + i); });
@@ -51,11 +52,12 @@ HWY_INLINE void Accumulate(const Gemm& gemm, const float* const (&a)[Rows], cons
   }
 }
 
-// Computes `tiles` tiles down, from output row `row`, by columns.groups across.
+// Computes tiles [tile, tile_end) down, from output row `row`, by columns.groups across.
 template <int Rows, int Vectors>
-void Tiles(const Gemm& gemm, const float* const* row_starts, int64_t row, int64_t tiles,
+void Tiles(const Gemm& gemm, const float* const* row_starts, int64_t row, int64_t tile, int64_t tile_end,
            const Columns& columns) {
-  for (; tiles > 0; --tiles, row += Rows, row_starts += Rows) {
+  for (; tile < tile_end; ++tile, row += Rows, row_starts += Rows) {
+    const int64_t ahead = tile < gemm.ahead_count ? gemm.ahead[tile] : 0;
     const float* a[Rows];
     Unroll<Rows>([&](auto r) SKIFF_INLINE { a[r] = row_starts[r]; });
     const int64_t end = columns.begin + columns.groups * Vectors * kLanes;
@@ -75,7 +77,7 @@ void Tiles(const Gemm& gemm, const float* const* row_starts, int64_t row, int64_
       }
       Unroll<Rows * Vectors>([&](auto i) SKIFF_INLINE { sums[i] = sums[i % Vectors]; });
 
-      Accumulate<Rows, Vectors>(gemm, a, PanelColumn(gemm.b, gemm.b_rows, column), sums);
+      Accumulate<Rows, Vectors>(gemm, a, PanelColumn(gemm.b, gemm.b_rows, column), ahead, sums);
 
       const auto each_sum = [&](auto* matrix, const auto& body) SKIFF_INLINE {
         const int64_t step = gemm.out_step;
@@ -111,11 +113,12 @@ constexpr auto kTiles = []<int... I>(std::integer_sequence<int, I...>) {
 void CoverRows(const Gemm& gemm, const float* const* row_starts, int64_t row, int rows, int vectors,
                const Columns& columns) {
   const TileFunction* by_height = &kTiles[(vectors - 1) * kMostRows];
-  if (rows <= kTileRows[vectors]) return by_height[rows - 1](gemm, row_starts, row, 1, columns);
+  const int64_t first = row - gemm.row_begin;  // Past the first strip, too high for `ahead`.
+  if (rows <= kTileRows[vectors]) return by_height[rows - 1](gemm, row_starts, row, first, first + 1, columns);
   const int tiles = (rows + kTileRows[vectors] - 1) / kTileRows[vectors];
   const int height = rows / tiles, taller = rows % tiles, done = taller * (height + 1);
-  if (taller > 0) by_height[height](gemm, row_starts, row, taller, columns);
-  by_height[height - 1](gemm, row_starts + done, row + done, tiles - taller, columns);
+  if (taller > 0) by_height[height](gemm, row_starts, row, first, first + taller, columns);
+  by_height[height - 1](gemm, row_starts + done, row + done, first + taller, first + tiles, columns);
 }
 
 void CoverColumns(const Gemm& gemm, const float* const* row_starts, int64_t row, int rows) {
@@ -151,9 +154,12 @@ void RunGemm(const Gemm& gemm) {
   }
   for (int64_t row = gemm.row_begin; row < gemm.row_end;) {
     const int rows = static_cast<int>(gemm.row_end - row < 2 * kStrip ? gemm.row_end - row : kStrip);
-    for (int r = 0; r < rows; ++r) {
-      row_starts[r] = gemm.a + line_start + x * gemm.a_step;
-      if (++x == gemm.line) {
+    for (int64_t r = 0; r < rows;) {
+      const int64_t run = std::min(rows - r, gemm.line - x), step = gemm.a_step;
+      const float* start = gemm.a + line_start + x * step;
+#pragma GCC unroll 4
+      for (const int64_t end = r + run; r < end; ++r, start += step) row_starts[r] = start;
+      if ((x += run) == gemm.line) {
         x = 0;
         line_start += gemm.a_line_step;
       }

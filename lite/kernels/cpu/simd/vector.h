@@ -60,7 +60,11 @@ struct Part {
   HWY_INLINE V Or(V v, V other) const { return hn::IfThenElse(mask, v, other); }
 #if HWY_MAX_BYTES > 16
   HWY_INLINE V Load(const float* from) const { return hn::MaskedLoad(mask, kTag, from); }
-  HWY_INLINE void Store(V v, float* to) const { hn::BlendedStore(v, mask, kTag, to); }
+  HWY_INLINE void Store(V v, float* to) const {
+    // AVX2's masked store takes a dozen cycles on AMD's cores, so the commonest count avoids it.
+    if (kLanes == 8 && count == 4) return hn::StoreU(hn::LowerHalf(v), hn::Half<Tag>(), to);
+    hn::BlendedStore(v, mask, kTag, to);
+  }
 #else
   // 128-bit instruction sets have no masked memory access.
   HWY_INLINE V Load(const float* from) const {
@@ -93,9 +97,11 @@ HWY_INLINE const float* PanelColumn(const float* panels, int64_t rows, int64_t c
 // Finish's steps after the addend.
 template <int Count>
 HWY_INLINE void Activate(const Finish& finish, V (&results)[Count]) {
-  if (finish.clamp) {
+  if (finish.at_least) {
     const V low = Splat(finish.low);
     Unroll<Count>([&](auto i) SKIFF_INLINE { results[i] = AtLeast(results[i], low); });
+  }
+  if (finish.at_most) {
     const V high = Splat(finish.high);
     Unroll<Count>([&](auto i) SKIFF_INLINE { results[i] = AtMost(results[i], high); });
   }

@@ -16,6 +16,18 @@ constexpr int kTileVectors = 4;
 #endif
 constexpr bool kMultipliesByLane = false;
 
+// sum += a * b, in the sum's own register. Left to choose among the three forms of the instruction,
+// GCC moves sums around and spills some.
+HWY_INLINE void AddProduct(V& sum, V a, V b) {
+#if defined(__FMA__)
+  auto raw = sum.raw;
+  asm("vfmadd231ps %2, %1, %0" : "+v"(raw) : "v"(a.raw), "v"(b.raw));
+  sum.raw = raw;
+#else
+  sum += a * b;
+#endif
+}
+
 // The x86 instructions give their second operand if either is NaN.
 HWY_INLINE V AtLeast(V x, V bound) { return hn::Max(bound, x); }
 HWY_INLINE V AtMost(V x, V bound) { return hn::Min(bound, x); }

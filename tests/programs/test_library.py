@@ -1,0 +1,55 @@
+"""libskiff.so as a binary, and the example that links it."""
+
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+from programs import BIN, convert, succeed
+
+LIBRARY = BIN.parent / "lib" / "libskiff.so"
+
+
+def output_of(*command):
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+def test_exports_only_the_api():
+    symbols = output_of("nm", "--dynamic", "--defined-only", "--format=just-symbols", LIBRARY).split()
+    assert "skiff_model_load" in symbols
+    assert [symbol for symbol in symbols if not symbol.startswith("skiff_")] == []
+
+
+def test_needs_only_the_c_and_cpp_runtimes():
+    needed = [line.split()[1] for line in output_of("objdump", "-p", LIBRARY).splitlines() if "NEEDED" in line]
+    assert any(name.startswith("libc.") for name in needed)
+    assert all(name.startswith(("libc.", "libm.", "libstdc++.", "libgcc_s.", "ld-linux")) for name in needed)
+
+
+def test_simd_objects_define_nothing_that_other_code_could_link_to():
+    """A shared inline function compiled for AVX-512 would crash any processor without it."""
+    objects = list(BIN.parent.glob("lite/kernels/CMakeFiles/skiff_simd_*/**/*.o"))
+    assert objects
+    for path in objects:
+        instruction_set = next(part for part in path.parts if part.startswith("skiff_simd_"))[11:-4]
+        symbols = output_of("nm", "--defined-only", "--extern-only", "--demangle", path).splitlines()
+        code = [symbol for symbol in symbols if symbol.split()[1] in "TW"]
+        assert [symbol for symbol in code if f"cpu::{instruction_set}::" not in symbol] == []
+
+
+def test_the_example_names_a_photos_colour():
+    nodes = [
+        helper.make_node("ReduceMean", ["x"], ["colour"], axes=[2, 3], keepdims=0),
+        helper.make_node("Mul", ["colour", "gain"], ["y"]),
+    ]
+    ports = [helper.make_tensor_value_info(n, 1, shape) for n, shape in [("x", [1, 3, 224, 224]), ("y", [1, 3])]]
+    gain = numpy_helper.from_array(np.float32(3), "gain")
+    graph = helper.make_graph(nodes, "colour", ports[:1], ports[1:], [gain])
+    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)]), "colour.onnx")
+    Path("green.ppm").write_bytes(b"P6 300 200 255\n" + bytes([10, 240, 60]) * 300 * 200)
+    Path("labels.txt").write_bytes(b"\xef\xbb\xbfred\r\ngreen\r\nblue\r\n\r\n")
+
+    lines = succeed("classify", convert("colour.onnx"), "green.ppm", "labels.txt").splitlines()
+    assert [line.split() for line in lines[:3]] == [["100.0%", "green"], ["0.0%", "blue"], ["0.0%", "red"]]
