@@ -30,7 +30,8 @@ inline std::vector<float> ReadPhoto(const char* path) {
         sum += static_cast<float>(rgb[(row * width + column) * 3 + c]);
       }
     }
-    planes.push_back((sum / static_cast<float>((right - left) * (bottom - top)) - kMean[c]) / kDeviation[c]);
+    planes.push_back((sum / static_cast<float>((right - left) * (bottom - top)) - kMean[c]) /
+                     kDeviation[c]);
   }
   stbi_image_free(rgb);
   return planes;
@@ -52,7 +53,8 @@ inline std::vector<std::string> ReadLines(const char* path) {
 inline std::vector<std::pair<double, size_t>> TopFive(std::span<const float> logits) {
   std::vector<std::pair<double, size_t>> ranked;
   double total = 0;
-  for (const double logit : logits) total += ranked.emplace_back(std::exp(logit), ranked.size()).first;
+  for (const double logit : logits)
+    total += ranked.emplace_back(std::exp(logit), ranked.size()).first;
   std::ranges::sort(ranked, std::greater());
   ranked.resize(std::min<size_t>(ranked.size(), 5));
   for (auto& entry : ranked) entry.first /= total;

@@ -50,11 +50,15 @@ skiff_tensor Export(const Tensor& tensor, const void* data) {
   return exported;
 }
 
-DataType ImportType(int32_t type) { return static_cast<DataType>(std::min<uint32_t>(type, UINT8_MAX)); }
+DataType ImportType(int32_t type) {
+  return static_cast<DataType>(std::min<uint32_t>(type, UINT8_MAX));
+}
 
 }  // namespace
 
-const char* skiff_error_message(const skiff_error* error) { return error != nullptr ? error->message : ""; }
+const char* skiff_error_message(const skiff_error* error) {
+  return error != nullptr ? error->message : "";
+}
 
 void skiff_error_free(skiff_error* error) {
   if (error != &kNoMemory && error != &kNoResource) delete error;
@@ -86,12 +90,14 @@ const char* skiff_model_output(const skiff_model* model, size_t index, skiff_ten
   return model->graph->output_names[index].c_str();
 }
 
-skiff_error* skiff_predictor_open(const skiff_model* model, const char* targets, const char* max_isa, int32_t threads,
-                                  int32_t profile, skiff_predictor** predictor) {
+skiff_error* skiff_predictor_open(const skiff_model* model, const char* targets,
+                                  const char* max_isa, int32_t threads, int32_t profile,
+                                  skiff_predictor** predictor) {
   return Guard([&]() -> Status {
     SKIFF_REQUIRE(model != nullptr, "no model is loaded; call Model::Load first");
     Backends backends = SKIFF_TRY(OpenBackends(targets, max_isa));
-    auto executor = SKIFF_TRY(Executor::Create(model->graph, {std::move(backends), threads, profile != 0}));
+    auto executor =
+        SKIFF_TRY(Executor::Create(model->graph, {std::move(backends), threads, profile != 0}));
     *predictor = new skiff_predictor{model->graph, std::move(executor)};
     return {};
   });
@@ -99,15 +105,18 @@ skiff_error* skiff_predictor_open(const skiff_model* model, const char* targets,
 
 void skiff_predictor_free(skiff_predictor* predictor) { delete predictor; }
 
-skiff_error* skiff_predictor_run(skiff_predictor* predictor, const skiff_tensor* inputs, size_t count) {
+skiff_error* skiff_predictor_run(skiff_predictor* predictor, const skiff_tensor* inputs,
+                                 size_t count) {
   return Guard([&]() -> Status {
     SKIFF_REQUIRE(predictor != nullptr, "the predictor is not open; call Predictor::Open first");
     predictor->has_outputs = false;
     predictor->inputs.clear();
     for (const skiff_tensor& input : std::span(inputs, count)) {
-      SKIFF_REQUIRE(input.rank >= 0 && input.rank <= kMaxRank, "input ", std::ssize(predictor->inputs), " has ",
-                    input.rank, " dimensions, but the limit is ", kMaxRank);
-      predictor->inputs.push_back({.type = ImportType(input.type), .shape = {input.dims, input.dims + input.rank},
+      SKIFF_REQUIRE(input.rank >= 0 && input.rank <= kMaxRank, "input ",
+                    std::ssize(predictor->inputs), " has ", input.rank,
+                    " dimensions, but the limit is ", kMaxRank);
+      predictor->inputs.push_back({.type = ImportType(input.type),
+                                   .shape = {input.dims, input.dims + input.rank},
                                    .data = const_cast<void*>(input.data)});
     }
     SKIFF_TRY(predictor->executor->Run(predictor->inputs));
@@ -117,7 +126,8 @@ skiff_error* skiff_predictor_run(skiff_predictor* predictor, const skiff_tensor*
 }
 
 skiff_tensor skiff_predictor_output(const skiff_predictor* predictor, size_t index) {
-  if (predictor == nullptr || !predictor->has_outputs || index >= predictor->graph->outputs.size()) return {};
+  if (predictor == nullptr || !predictor->has_outputs || index >= predictor->graph->outputs.size())
+    return {};
   const Tensor& output = predictor->executor->output(static_cast<int>(index));
   return Export(output, output.data);
 }
@@ -131,14 +141,16 @@ int64_t skiff_predictor_live_bytes(const skiff_predictor* predictor) {
 }
 
 const skiff_step* skiff_predictor_step(skiff_predictor* predictor, size_t index) {
-  if (predictor == nullptr || !predictor->has_outputs || index >= predictor->executor->step_count()) return nullptr;
+  if (predictor == nullptr || !predictor->has_outputs || index >= predictor->executor->step_count())
+    return nullptr;
   try {
     predictor->report = predictor->executor->Report(index);
   } catch (const std::bad_alloc&) {
     return nullptr;
   }
   const Executor::StepReport& report = predictor->report;
-  predictor->step = {report.name.c_str(), report.kernel.c_str(), NameOf(report.target), report.nodes,
-                     Export(report.result, nullptr), report.multiply_adds, report.seconds};
+  predictor->step = {report.name.c_str(), report.kernel.c_str(),          NameOf(report.target),
+                     report.nodes,        Export(report.result, nullptr), report.multiply_adds,
+                     report.seconds};
   return &predictor->step;
 }

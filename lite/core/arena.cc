@@ -10,8 +10,10 @@ namespace {
 // Works out which values share memory, and for how long each piece of memory lives.
 class Lifetimes {
  public:
-  Lifetimes(const Graph& graph, std::span<const Arena::Step> steps, std::span<const int> last_reader)
-      : owner(graph.values.size()), last(last_reader.begin(), last_reader.end()),
+  Lifetimes(const Graph& graph, std::span<const Arena::Step> steps,
+            std::span<const int> last_reader)
+      : owner(graph.values.size()),
+        last(last_reader.begin(), last_reader.end()),
         first(graph.values.size(), -1) {
     std::iota(owner.begin(), owner.end(), 0);
     for (const Arena::Step& step : steps) {

@@ -28,7 +28,8 @@ bool MovesElements(const Graph& graph, const Node& node) {
 }  // namespace
 
 const Node* Builder::Producer(ValueId id) const {
-  return id < std::ssize(producers_) && producers_[id] >= 0 ? &graph_.nodes[producers_[id]] : nullptr;
+  return id < std::ssize(producers_) && producers_[id] >= 0 ? &graph_.nodes[producers_[id]]
+                                                            : nullptr;
 }
 
 Result<ValueId> Builder::AddInput(std::string name, DataType type, const Shape& shape) {
@@ -100,17 +101,23 @@ Status Builder::Fold(const Node& node) {
   Value& result = graph_.values[node.outputs[0]];
   const auto is_list = [&](ValueId id) {
     const Value& value = graph_.values[id];
-    return (value.type == DataType::kInt32 || value.type == DataType::kInt64) && value.count() >= 0 && value.count() <= 2 * kMaxRank;
+    return (value.type == DataType::kInt32 || value.type == DataType::kInt64) &&
+           value.count() >= 0 && value.count() <= 2 * kMaxRank;
   };
-  const bool partial = !std::ranges::all_of(node.inputs, [&](ValueId id) { return IsConstant(id); });
-  if (partial && !node.As<ShapeOf>() && !(MovesElements(graph_, node) && std::ranges::all_of(node.inputs, is_list))) return {};
+  const bool partial =
+      !std::ranges::all_of(node.inputs, [&](ValueId id) { return IsConstant(id); });
+  if (partial && !node.As<ShapeOf>() &&
+      !(MovesElements(graph_, node) && std::ranges::all_of(node.inputs, is_list)))
+    return {};
   int64_t most_bytes = kMostFoldedGrowth;
   for (ValueId id : node.inputs) {
     Value& input = graph_.values[id];
     most_bytes += input.constant ? input.bytes() : 0;
     if (input.data != nullptr || node.As<ShapeOf>()) continue;
     Allocate(input);
-    VisitType(input.type, [&]<typename T>(T) { std::fill_n(input.as<T>(), input.count(), static_cast<T>(kUnknownElement)); });
+    VisitType(input.type, [&]<typename T>(T) {
+      std::fill_n(input.as<T>(), input.count(), static_cast<T>(kUnknownElement));
+    });
   }
   if (result.bytes() > most_bytes) return {};
 
@@ -123,9 +130,12 @@ Status Builder::Fold(const Node& node) {
   ThreadPool pool(1);
   if (result.count() > 0) SKIFF_TRY(kernel->create()->Run({graph_, {&node, 1}, host, pool, {}}));
 
-  if (node.As<ShapeOf>()) std::replace(result.as<int64_t>(), result.as<int64_t>() + result.count(), kOpen, kUnknownElement);
+  if (node.As<ShapeOf>())
+    std::replace(result.as<int64_t>(), result.as<int64_t>() + result.count(), kOpen,
+                 kUnknownElement);
   bool constant = true;
-  for (int64_t i = 0; partial && i < result.count(); ++i) constant &= result.Integer(i) != kUnknownElement;
+  for (int64_t i = 0; partial && i < result.count(); ++i)
+    constant &= result.Integer(i) != kUnknownElement;
   for (ValueId id : node.outputs) graph_.values[id].constant = constant;
   return {};
 }
@@ -154,7 +164,8 @@ Result<ValueId> Builder::ReshapeTo(ValueId x, const Dims& shape) {
 
 Result<ValueId> Builder::Widen(ValueId x, int before, int after) {
   if (before <= 0 && after <= 0) return x;
-  return Add(Regroup(Dims::Filled(before, 0) + Dims::Filled(RankOf(x), 1) + Dims::Filled(after, 0)), {x});
+  return Add(Regroup(Dims::Filled(before, 0) + Dims::Filled(RankOf(x), 1) + Dims::Filled(after, 0)),
+             {x});
 }
 
 Graph Builder::Finish() && {

@@ -14,17 +14,19 @@ std::string_view BytesOf(const Tensor& tensor) {
 
 Status WrongInputCount(const Graph& graph, int64_t given) {
   std::string names;
-  for (ValueId id : graph.inputs) names += Cat(names.empty() ? "'" : ", '", graph.values[id].name, "'");
-  return Error("the model takes ", std::ssize(graph.inputs), " input(s), not ", given, "; give ", names.empty() ? "none" : names);
+  for (ValueId id : graph.inputs)
+    names += Cat(names.empty() ? "'" : ", '", graph.values[id].name, "'");
+  return Error("the model takes ", std::ssize(graph.inputs), " input(s), not ", given, "; give ",
+               names.empty() ? "none" : names);
 }
 
 Status CheckInput(const Value& declared, const Tensor& given) {
   SKIFF_REQUIRE(given.type == declared.type, "input '", declared.name, "' must be ", declared.type,
                 ", not ", given.type, "; convert it first");
-  SKIFF_REQUIRE(std::ranges::equal(given.shape, declared.shape, MayEqual) &&
-                    !given.shape.Contains(kOpen),
-                "input '", declared.name, "' must have shape ", declared.shape, ", not ",
-                given.shape, "; reshape it, or convert the model again with --input_shape");
+  SKIFF_REQUIRE(
+      std::ranges::equal(given.shape, declared.shape, MayEqual) && !given.shape.Contains(kOpen),
+      "input '", declared.name, "' must have shape ", declared.shape, ", not ", given.shape,
+      "; reshape it, or convert the model again with --input_shape");
   if (Status limits = CheckShape(given.shape); !limits.ok()) {
     return std::move(limits).In(Cat("input '", declared.name, "'"));
   }
@@ -230,7 +232,8 @@ Status Executor::Execute(const Stage& stage) {
     }
     const Clock::time_point start = options_.profile ? Clock::now() : Clock::time_point();
     SKIFF_TRY(RunKernel(step));
-    if (options_.profile) step.seconds = std::chrono::duration<double>(Clock::now() - start).count();
+    if (options_.profile)
+      step.seconds = std::chrono::duration<double>(Clock::now() - start).count();
   }
   return {};
 }
@@ -238,13 +241,20 @@ Status Executor::Execute(const Stage& stage) {
 Executor::StepReport Executor::Report(size_t index) const {
   const Step& step = steps_[index];
   const std::span<const Node> nodes = NodesOf(step);
-  StepReport report{nodes[0].name, "", step.kernel->target, step.origin < 0 ? 0 : step.count,
-                    graph_.Out(nodes.back())[0], 0, step.seconds};
+  StepReport report{nodes[0].name,
+                    "",
+                    step.kernel->target,
+                    step.origin < 0 ? 0 : step.count,
+                    graph_.Out(nodes.back())[0],
+                    0,
+                    step.seconds};
   for (const Node& node : nodes) {
     report.kernel += Cat(report.kernel.empty() ? "" : "+", node.op->info().name);
     report.multiply_adds += graph_.MultiplyAdds(node);
   }
-  const char* method = step.while_planning ? "planned" : step.needs.view_offset ? "view" : step.needs.method;
+  const char* method = step.while_planning      ? "planned"
+                       : step.needs.view_offset ? "view"
+                                                : step.needs.method;
   if (method != nullptr) report.kernel += Cat(" (", method, ")");
   return report;
 }

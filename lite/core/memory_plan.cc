@@ -85,7 +85,8 @@ int64_t PackBlocks(std::span<Block> blocks) {
   int64_t best = INT64_MAX;
   std::minstd_rand random;
   // A few attempts to come within 2% of the floor, and more to come within 8%.
-  for (int attempt = 0; attempt < 256 && best > floor + floor / (attempt < 8 ? 50 : 12); ++attempt) {
+  for (int attempt = 0; attempt < 256 && best > floor + floor / (attempt < 8 ? 50 : 12);
+       ++attempt) {
     const int highest = PackInOrder(trial, conflicts, order);
     if (const int64_t size = trial[highest].offset + Padded(trial[highest]); size < best) {
       best = size;
@@ -118,7 +119,8 @@ Status VerifyBlocks(std::span<const Block> blocks, int64_t arena_bytes) {
       sound &= std::max(a.offset, b.offset) >= std::min(a.offset + a.bytes, b.offset + b.bytes);
     }
   });
-  SKIFF_REQUIRE(sound, "the memory plan lets live tensors overlap; please report this fault in Skiff");
+  SKIFF_REQUIRE(sound,
+                "the memory plan lets live tensors overlap; please report this fault in Skiff");
   return {};
 }
 

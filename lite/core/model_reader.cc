@@ -1,8 +1,8 @@
 #include <cstring>
 
 #include "lite/core/model_file.h"
-#include "model_generated.h"
 #include "lite/core/ops/list.h"
+#include "model_generated.h"
 
 namespace skiff::lite {
 namespace {
@@ -14,8 +14,9 @@ Status Damaged(std::string_view what) {
 }
 
 Status Newer(std::string_view what) {
-  return Error(what, ", which needs a newer release of Skiff; upgrade the library, or convert the "
-                     "model with this release's skiff_opt");
+  return Error(what,
+               ", which needs a newer release of Skiff; upgrade the library, or convert the "
+               "model with this release's skiff_opt");
 }
 
 std::string Text(const flatbuffers::String* text) { return text ? text->str() : ""; }
@@ -39,8 +40,10 @@ Result<FileHeader> ReadHeader(std::string_view file) {
 
 Result<Value> ReadValue(const file::Value& stored, const Bytes& weights) {
   Value value{{.type = DataType{stored.type()}, .place = {.layout = Layout{stored.layout()}}},
-              Text(stored.name()), stored.constant()};
-  if (stored.shape()) value.shape = Shape(stored.shape()->data(), stored.shape()->data() + stored.shape()->size());
+              Text(stored.name()),
+              stored.constant()};
+  if (stored.shape())
+    value.shape = Shape(stored.shape()->data(), stored.shape()->data() + stored.shape()->size());
   const bool packable = value.constant && value.type == DataType::kFloat32 && value.rank() >= 2;
   if (value.type > DataType::kLast || !CheckShape(value.shape).ok() ||
       value.place.layout > (packable ? Layout::kLast : Layout::kPlain)) {
@@ -69,8 +72,10 @@ Result<Node> ReadNode(const file::Node& stored) {
   Archive attributes(std::move(words));
   op->Fields(attributes);
   if (!attributes.ok()) return Damaged("a node's attributes are wrong");
-  return Node{op, {stored.inputs()->begin(), stored.inputs()->end()},
-              {stored.outputs()->begin(), stored.outputs()->end()}, Text(stored.name())};
+  return Node{op,
+              {stored.inputs()->begin(), stored.inputs()->end()},
+              {stored.outputs()->begin(), stored.outputs()->end()},
+              Text(stored.name())};
 }
 
 // Checks that each value is written once, before it is read, and that each node is valid.
@@ -82,7 +87,8 @@ Status Validate(Graph& graph) {
   const auto write = [&](ValueId id) { return exists(id) && !written[id] && (written[id] = true); };
   bool wired = std::ranges::all_of(graph.inputs, write);
   for (const Node& node : graph.nodes) {
-    wired = wired && std::ranges::all_of(node.inputs, read) && std::ranges::all_of(node.outputs, write);
+    wired =
+        wired && std::ranges::all_of(node.inputs, read) && std::ranges::all_of(node.outputs, write);
     if (!wired) break;
     if (const Status valid = graph.Infer(node); !valid.ok()) {
       return Damaged(Cat(node.Label(), ": ", valid.message()));
@@ -101,11 +107,13 @@ Result<Graph> ReadModel(const Bytes& file) {
   flatbuffers::Verifier verifier(section, header.graph_bytes);
   if (!file::VerifyGraphBuffer(verifier)) return Damaged("its graph cannot be read");
   const file::Graph& stored = *file::GetGraph(section);
-  const Bytes weights{file.view.substr(0, header.file_bytes).substr(header.weights_offset()), file.owner};
+  const Bytes weights{file.view.substr(0, header.file_bytes).substr(header.weights_offset()),
+                      file.owner};
 
   Graph graph;
   graph.values.reserve(stored.values()->size());
-  for (const file::Value* value : *stored.values()) graph.Add(SKIFF_TRY(ReadValue(*value, weights)));
+  for (const file::Value* value : *stored.values())
+    graph.Add(SKIFF_TRY(ReadValue(*value, weights)));
   for (const file::Node* node : *stored.nodes()) graph.nodes.push_back(SKIFF_TRY(ReadNode(*node)));
   graph.inputs.assign(stored.inputs()->begin(), stored.inputs()->end());
   graph.outputs.assign(stored.outputs()->begin(), stored.outputs()->end());

@@ -37,7 +37,8 @@ Bytes WriteModel(const Graph& graph) {
   }
   std::vector<flatbuffers::Offset<flatbuffers::String>> names;
   for (const std::string& name : graph.output_names) names.push_back(builder.CreateString(name));
-  builder.Finish(file::CreateGraphDirect(builder, &values, &nodes, &graph.inputs, &graph.outputs, &names));
+  builder.Finish(
+      file::CreateGraphDirect(builder, &values, &nodes, &graph.inputs, &graph.outputs, &names));
 
   FileHeader header{{}, FileHeader::kVersion, builder.GetSize(), 0};
   std::ranges::copy(FileHeader::kMagic, header.magic);

@@ -18,7 +18,8 @@ std::vector<bool> FindShapeArithmetic(const Graph& graph) {
   std::vector<bool> found(graph.nodes.size());
   for (size_t n = graph.nodes.size(); n-- > 0;) {
     const Node& node = graph.nodes[n];
-    found[n] = std::ranges::any_of(node.outputs, [&](ValueId id) { return known[id] && wanted[id]; });
+    found[n] =
+        std::ranges::any_of(node.outputs, [&](ValueId id) { return known[id] && wanted[id]; });
     for (int i = 0; i < std::ssize(node.inputs) && !node.As<ShapeOf>(); ++i) {
       if (found[n] || node.op->info().IsShaping(i)) wanted[node.inputs[i]] = true;
     }
@@ -39,7 +40,9 @@ class Placer {
     const int size = static_cast<int>(source_.nodes.size());
     for (int n = 0, end = 0; n < size;) {
       // Planning may stop between these nodes, so no claim reaches across them.
-      const auto breaks = [&](int i) { return arithmetic[i] || HasComputedShape(source_.nodes[i]); };
+      const auto breaks = [&](int i) {
+        return arithmetic[i] || HasComputedShape(source_.nodes[i]);
+      };
       for (end = std::max(end, n + 1); !arithmetic[n] && end < size && !breaks(end);) ++end;
       n += SKIFF_TRY(PlaceFrom(n, end, arithmetic[n]));
     }
@@ -148,7 +151,8 @@ class Placer {
       if (graph().values[known->second].place == place) return known->second;
     }
     const Value source = graph().values[from];
-    const ValueId to = graph().Add({{source.type, place, source.shape}, source.name, source.constant});
+    const ValueId to =
+        graph().Add({{source.type, place, source.shape}, source.name, source.constant});
     const Node node{op, {from}, {to}, source.name};
     const Target memory = place.memory == Target::kHost ? source.place.memory : place.memory;
     const Choice choice = Choose({graph(), {&node, 1}, {}}, -1,

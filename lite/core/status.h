@@ -67,11 +67,11 @@ class [[nodiscard]] Result {
 }  // namespace skiff::lite
 
 // Yields the value of a Status or Result, or returns its failure from the enclosing function.
-#define SKIFF_TRY(...)                                          \
-  __extension__({                                               \
-    auto skiff_tried = (__VA_ARGS__);                           \
+#define SKIFF_TRY(...)                                             \
+  __extension__({                                                  \
+    auto skiff_tried = (__VA_ARGS__);                              \
     if (!skiff_tried.ok()) return std::move(skiff_tried).status(); \
-    std::move(skiff_tried).value();                             \
+    std::move(skiff_tried).value();                                \
   })
 
 #define SKIFF_REQUIRE(condition, ...)                           \

@@ -50,7 +50,8 @@ int64_t ThreadPool::Queue::Take(bool from_front) {
 
 ThreadPool::ThreadPool(int threads) : queues_(threads) {
   try {
-    for (int thread = 1; thread < threads; ++thread) workers_.emplace_back([=, this] { Work(thread); });
+    for (int thread = 1; thread < threads; ++thread)
+      workers_.emplace_back([=, this] { Work(thread); });
   } catch (...) {
     Stop();
     throw;
@@ -91,7 +92,8 @@ void ThreadPool::Run(int64_t tasks, Task task) {
     wake_.notify_all();
   }
   Drain(0);
-  while (!Spin([&] { return unfinished_.load(std::memory_order_acquire) == 0; })) {}
+  while (!Spin([&] { return unfinished_.load(std::memory_order_acquire) == 0; })) {
+  }
 }
 
 void ThreadPool::For(int64_t count, int64_t cost_each, RangeTask task) {

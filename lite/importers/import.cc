@@ -9,7 +9,8 @@ namespace fs = std::filesystem;
 
 auto ImporterFor(const fs::path& path) -> decltype(&ImportOnnx) {
   std::string extension = path.extension();
-  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  for (char& letter : extension)
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   if (extension == ".onnx") return ImportOnnx;
   if (extension == ".pdmodel" || path.filename() == "__model__") return ImportPaddle;
   return nullptr;
@@ -22,9 +23,11 @@ Result<fs::path> FindModel(const fs::path& folder) {
     // Hidden files include the "._" companions that macOS leaves in archives.
     if (ImporterFor(path) && !path.filename().string().starts_with('.')) found.push_back(path);
   }
-  SKIFF_REQUIRE(!found.empty(), "the folder holds no .onnx, .pdmodel or __model__ file; give the model's own path");
-  SKIFF_REQUIRE(found.size() == 1, "the folder holds several models, such as ", found[0].filename().string(),
-                " and ", found[1].filename().string(), "; give the path of one");
+  SKIFF_REQUIRE(!found.empty(),
+                "the folder holds no .onnx, .pdmodel or __model__ file; give the model's own path");
+  SKIFF_REQUIRE(found.size() == 1, "the folder holds several models, such as ",
+                found[0].filename().string(), " and ", found[1].filename().string(),
+                "; give the path of one");
   return found[0];
 }
 
@@ -32,15 +35,18 @@ Result<fs::path> FindModel(const fs::path& folder) {
 
 Result<Imported> Import(const fs::path& path, const ImportOptions& options) {
   std::error_code ignored;  // MapFile says what is wrong with the path.
-  if (fs::is_directory(path, ignored)) return Import(SKIFF_TRY(FindModel(path).In(path.string())), options);
+  if (fs::is_directory(path, ignored))
+    return Import(SKIFF_TRY(FindModel(path).In(path.string())), options);
   const Bytes file = SKIFF_TRY(MapFile(path));
   const auto importer = ImporterFor(path);
-  SKIFF_REQUIRE(importer, path.string(), ": this is not a kind of model that Skiff reads; give a .onnx, "
+  SKIFF_REQUIRE(importer, path.string(),
+                ": this is not a kind of model that Skiff reads; give a .onnx, "
                 ".pdmodel or __model__ file, or a folder that holds one");
   SKIFF_REQUIRE(!file.view.starts_with("version https://git-lfs"), path.string(),
                 ": this is a Git LFS pointer, not the model; run 'git lfs pull'");
-  SKIFF_REQUIRE(file.view.size() < INT32_MAX, path.string(),
-                ": the file is past the limit of 2 GiB; export it with its weights in separate files");
+  SKIFF_REQUIRE(
+      file.view.size() < INT32_MAX, path.string(),
+      ": the file is past the limit of 2 GiB; export it with its weights in separate files");
   return importer(path, file.view, options).In(path.string());
 }
 

@@ -5,8 +5,8 @@ namespace skiff::lite {
 Status Scope::AddInput(const std::string& name, DataType type, std::optional<Shape> shape) {
   input_names_ += Cat(input_names_.empty() ? "'" : ", '", name, "'");
   if (const auto given = unused_shapes_.extract(name)) {
-    SKIFF_REQUIRE(!shape || shape->size() == given.mapped().size(), "input '", name, "' is ", *shape,
-                  ", so --input_shape must give it ", shape->size(), " dimensions");
+    SKIFF_REQUIRE(!shape || shape->size() == given.mapped().size(), "input '", name, "' is ",
+                  *shape, ", so --input_shape must give it ", shape->size(), " dimensions");
     shape = given.mapped();
   }
   SKIFF_REQUIRE(shape, "input '", name, "' has no declared shape; give one with --input_shape");
@@ -22,7 +22,8 @@ Status Scope::AddOutput(const std::string& name) {
 
 Result<ValueId> Scope::Get(const std::string& name) const {
   const auto found = ids_.find(name);
-  SKIFF_REQUIRE(found != ids_.end(), "tensor '", name, "' is read, but nothing that Skiff supports "
+  SKIFF_REQUIRE(found != ids_.end(), "tensor '", name,
+                "' is read, but nothing that Skiff supports "
                 "writes it first; export the model again for inference");
   return found->second;
 }
@@ -35,7 +36,8 @@ Status Scope::CheckInputNames() const {
 
 Result<Imported> Scope::Finish(int source_nodes) && {
   Imported imported{std::move(builder).Finish(), source_nodes};
-  SKIFF_REQUIRE(!imported.graph.outputs.empty(), "the model has no outputs; export it again for inference");
+  SKIFF_REQUIRE(!imported.graph.outputs.empty(),
+                "the model has no outputs; export it again for inference");
   return imported;
 }
 
@@ -62,17 +64,20 @@ Dims Attributes::Integers(const std::string& name, const Dims& otherwise) const 
 
 Status Unsupported::Report() const {
   std::string list;
-  for (const auto& [type, node] : first_node_) list += Cat("\n  ", type, " (first at '", node, "')");
+  for (const auto& [type, node] : first_node_)
+    list += Cat("\n  ", type, " (first at '", node, "')");
   SKIFF_REQUIRE(list.empty(), "Skiff does not support these operators:", list,
                 "\nExport the model without them, or with them written in simpler operators.");
   return {};
 }
 
-Result<std::filesystem::path> BesideModel(const std::filesystem::path& model, const std::string& name) {
+Result<std::filesystem::path> BesideModel(const std::filesystem::path& model,
+                                          const std::string& name) {
   // By name only: model hubs' caches link each file to a blob in another folder.
   const std::filesystem::path relative = std::filesystem::path(name).lexically_normal();
-  SKIFF_REQUIRE(!relative.empty() && relative.is_relative() && *relative.begin() != "..", "weights file '",
-                name, "' is outside the model's folder; export the model with its weights beside it");
+  SKIFF_REQUIRE(!relative.empty() && relative.is_relative() && *relative.begin() != "..",
+                "weights file '", name,
+                "' is outside the model's folder; export the model with its weights beside it");
   return model.parent_path() / relative;
 }
 

@@ -10,7 +10,8 @@ namespace skiff::lite {
 
 class Scope {
  public:
-  explicit Scope(const ImportOptions& options) : builder(options.kernels), unused_shapes_(options.input_shapes) {}
+  explicit Scope(const ImportOptions& options)
+      : builder(options.kernels), unused_shapes_(options.input_shapes) {}
 
   // `shape` is absent if the model does not even give the rank.
   Status AddInput(const std::string& name, DataType type, std::optional<Shape> shape);
@@ -66,6 +67,7 @@ class Unsupported {
 };
 
 // The path of a weights file that the model names, which must lie under the model's folder.
-Result<std::filesystem::path> BesideModel(const std::filesystem::path& model, const std::string& name);
+Result<std::filesystem::path> BesideModel(const std::filesystem::path& model,
+                                          const std::string& name);
 
 }  // namespace skiff::lite

@@ -33,8 +33,18 @@ constexpr KernelDef kKernels[] = {
     {&Transpose::kInfo, kHost, host::CreateCopy},
 
     {&Concat::kInfo, kCpu, cpu::CreateCopy, cpu::ClaimCopy},
-    {.op = &Conv::kInfo, .target = kCpu, .create = cpu::CreateDepthwise, .claim = cpu::ClaimDepthwise, .panel_input = 1, .cost = 0},
-    {.op = &Conv::kInfo, .target = kCpu, .create = cpu::CreateConv, .claim = cpu::ClaimConv, .panel_input = 1, .cost = 1},
+    {.op = &Conv::kInfo,
+     .target = kCpu,
+     .create = cpu::CreateDepthwise,
+     .claim = cpu::ClaimDepthwise,
+     .panel_input = 1,
+     .cost = 0},
+    {.op = &Conv::kInfo,
+     .target = kCpu,
+     .create = cpu::CreateConv,
+     .claim = cpu::ClaimConv,
+     .panel_input = 1,
+     .cost = 1},
     {&ConvTranspose::kInfo, kCpu, cpu::CreateConvTranspose, cpu::ClaimConv, 1},
     {&Elementwise::kInfo, kCpu, cpu::CreateElementwise, cpu::ClaimElementwise},
     {&Expand::kInfo, kCpu, cpu::CreateCopy, cpu::ClaimCopy},
@@ -60,7 +70,8 @@ Result<Backends> OpenBackends(std::string_view targets, std::string_view max_isa
     end = std::min(targets.find(',', begin), targets.size());
     const std::string_view name = targets.substr(begin, end - begin);
     if (name == NameOf(kHost)) break;
-    SKIFF_REQUIRE(name == NameOf(kCpu), "target '", name, "' is not in this build; use cpu or host");
+    SKIFF_REQUIRE(name == NameOf(kCpu), "target '", name,
+                  "' is not in this build; use cpu or host");
     backends.devices.push_back(SKIFF_TRY(cpu::OpenDevice(max_isa)));
   }
   backends.devices.push_back(std::make_shared<Device>(kHost));

@@ -47,7 +47,8 @@ Value SampleInput(const Value& input, int64_t side, unsigned seed) {
   std::uniform_real_distribution<float> uniform(-1, 1);
   VisitType(sample.type, [&]<typename T>(T) {
     // Integers are mostly indices and masks, for which 0 and 1 are valid.
-    std::generate_n(sample.as<T>(), sample.count(), [&] { return IsFloat(sample.type) ? T(uniform(random)) : T(random() % 2); });
+    std::generate_n(sample.as<T>(), sample.count(),
+                    [&] { return IsFloat(sample.type) ? T(uniform(random)) : T(random() % 2); });
   });
   return sample;
 }
@@ -63,28 +64,35 @@ double RelativeError(const Tensor& got, const Tensor& want) {
     }
   });
   if (error == 0) return 0;
-  return std::isfinite(error) ? std::sqrt(error / std::max(size, 1e-4 * static_cast<double>(want.count()))) : INFINITY;
+  return std::isfinite(error)
+             ? std::sqrt(error / std::max(size, 1e-4 * static_cast<double>(want.count())))
+             : INFINITY;
 }
 
 Result<Trial> TryOut(const Graph* original, const Graph& optimized, const Backends& backends) {
   const std::unique_ptr<Executor> tuned = SKIFF_TRY(Open(optimized, backends));
   std::unique_ptr<Executor> reference;
-  if (original != nullptr) reference = SKIFF_TRY(Open(*original, {backends.kernels, {backends.devices.back()}}));
+  if (original != nullptr)
+    reference = SKIFF_TRY(Open(*original, {backends.kernels, {backends.devices.back()}}));
   Result<std::vector<Value>> found = FindInputs(optimized, reference ? *reference : *tuned);
   if (!found.ok()) return Trial{found.message()};
   const std::vector<Value> inputs = std::move(found).value();
 
   Trial trial;
-  SKIFF_TRY(tuned->Run(std::vector<Tensor>(inputs.begin(), inputs.end())).In("the optimized graph does not run"));
+  SKIFF_TRY(tuned->Run(std::vector<Tensor>(inputs.begin(), inputs.end()))
+                .In("the optimized graph does not run"));
   for (int i = 0; reference && i < std::ssize(optimized.outputs); ++i) {
     const double error = RelativeError(tuned->output(i), reference->output(i));
-    SKIFF_REQUIRE(error <= kTolerance, "the self-check failed: on random inputs, output '", optimized.output_names[i],
-                  "' changes by ", std::to_string(error * 100), "% when optimized. If the model is that sensitive to "
-                  "rounding, convert it with --check=false; otherwise please report this fault in Skiff");
+    SKIFF_REQUIRE(
+        error <= kTolerance, "the self-check failed: on random inputs, output '",
+        optimized.output_names[i], "' changes by ", std::to_string(error * 100),
+        "% when optimized. If the model is that sensitive to "
+        "rounding, convert it with --check=false; otherwise please report this fault in Skiff");
     trial.error = std::max(trial.error, error);
   }
   for (const Value& input : inputs) trial.input_shapes.push_back(input.shape);
-  for (size_t step = 0; step < tuned->step_count(); ++step) trial.multiply_adds += tuned->Report(step).multiply_adds;
+  for (size_t step = 0; step < tuned->step_count(); ++step)
+    trial.multiply_adds += tuned->Report(step).multiply_adds;
   trial.arena_bytes = tuned->arena_bytes();
   return trial;
 }

@@ -13,9 +13,11 @@ using enum Function;
 // would turn the weights' zeros into NaN.
 bool IsPerChannel(const Builder& b, ValueId id, ValueId x, bool divides) {
   const Value value = b[id];
-  const bool fits = value.count() == 1 || (value.count() == value.shape.back() && value.count() == b.ShapeOfValue(x).back());
+  const bool fits = value.count() == 1 || (value.count() == value.shape.back() &&
+                                           value.count() == b.ShapeOfValue(x).back());
   return value.constant && fits && value.rank() <= b.RankOf(x) &&
-         std::all_of(value.as(), value.as() + value.count(), [&](float v) { return std::isfinite(divides ? 1 / v : v); });
+         std::all_of(value.as(), value.as() + value.count(),
+                     [&](float v) { return std::isfinite(divides ? 1 / v : v); });
 }
 
 Id Fold(const Rewrite& r, const Instruction& step, int side) {
@@ -31,9 +33,11 @@ Id Fold(const Rewrite& r, const Instruction& step, int side) {
   } else {
     const bool commutes = step.function == kAdd || step.function == kMul;
     const bool folds = commutes || (side == 0 && (step.function == kSub || step.function == kDiv));
-    if (!folds || !IsPerChannel(b, r.in[1 - side], r.in[side], step.function == kDiv)) return Rewrite::kKeep;
+    if (!folds || !IsPerChannel(b, r.in[1 - side], r.in[side], step.function == kDiv))
+      return Rewrite::kKeep;
     const ValueId operand = SKIFF_TRY(b.ReshapeTo(r.in[1 - side], {-1}));
-    if (step.function == kMul || step.function == kDiv) weights = SKIFF_TRY(b.Binary(step.function, weights, operand));
+    if (step.function == kMul || step.function == kDiv)
+      weights = SKIFF_TRY(b.Binary(step.function, weights, operand));
     bias = SKIFF_TRY(b.Binary(step.function, bias, operand));
   }
   b.SetName(linear.name);
@@ -46,11 +50,13 @@ Result<Graph> FoldIntoWeights(const Graph& graph, Kernels kernels) {
   const std::vector<int> readers = graph.CountReaders();
   return ApplyRule(graph, kernels, [&](const Rewrite& r) -> Id {
     const Instruction* step = OnlyInstruction(&r.node);
-    if (step == nullptr || (step->function != kAffine && !IsBinary(step->function))) return Rewrite::kKeep;
+    if (step == nullptr || (step->function != kAffine && !IsBinary(step->function)))
+      return Rewrite::kKeep;
     for (int side = 0; side < std::ssize(r.in); ++side) {
       const Node* producer = r.b.Producer(r.in[side]);
       if (producer != nullptr && IsLinear(*producer) && readers[r.node.inputs[side]] == 1 &&
-          std::all_of(producer->inputs.begin() + 1, producer->inputs.end(), [&](ValueId id) { return r.b.IsConstant(id); })) {
+          std::all_of(producer->inputs.begin() + 1, producer->inputs.end(),
+                      [&](ValueId id) { return r.b.IsConstant(id); })) {
         return Fold(r, *step, side);
       }
     }

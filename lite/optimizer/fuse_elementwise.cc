@@ -18,7 +18,8 @@ struct Group {
     wider.erase(node.outputs[0]);
     wider.insert(node.inputs.begin(), node.inputs.end());
     const size_t longer = instructions + node.As<Elementwise>()->program.size();
-    if (wider.size() > Elementwise::kMaxInputs || longer > Elementwise::kMaxInstructions) return false;
+    if (wider.size() > Elementwise::kMaxInputs || longer > Elementwise::kMaxInstructions)
+      return false;
     nodes.push_back(&node);
     inputs = std::move(wider);
     instructions = longer;
@@ -45,12 +46,15 @@ std::map<const Node*, Group> FindGroups(const Graph& graph) {
     Group* group = &nowhere;
     if (IsFusible(graph, *node)) {
       group = read_in[node->outputs[0]];
-      if (group == nullptr || group == &nowhere || graph.Out(*group->nodes[0])[0].shape != graph.Out(*node)[0].shape || !group->TryAdd(*node)) {
+      if (group == nullptr || group == &nowhere ||
+          graph.Out(*group->nodes[0])[0].shape != graph.Out(*node)[0].shape ||
+          !group->TryAdd(*node)) {
         group = &groups[&*node];
         group->TryAdd(*node);
       }
     }
-    for (ValueId id : node->inputs) read_in[id] = read_in[id] == nullptr || read_in[id] == group ? group : &nowhere;
+    for (ValueId id : node->inputs)
+      read_in[id] = read_in[id] == nullptr || read_in[id] == group ? group : &nowhere;
   }
   return groups;
 }
@@ -66,7 +70,9 @@ Result<ValueId> AddProgram(const Rewrite& r, const Group& group) {
   for (auto member = group.nodes.rbegin(); member != group.nodes.rend(); ++member) {
     const Node& node = **member;
     const int first = static_cast<int>(fused.program.size());
-    const auto moved = [&](int operand) { return IsInput(operand) ? operands.at(node.inputs[InputIndex(operand)]) : first + operand; };
+    const auto moved = [&](int operand) {
+      return IsInput(operand) ? operands.at(node.inputs[InputIndex(operand)]) : first + operand;
+    };
     for (Instruction step : node.As<Elementwise>()->program) {
       step.a = moved(step.a);
       step.b = IsBinary(step.function) ? moved(step.b) : step.a;

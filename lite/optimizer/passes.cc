@@ -4,7 +4,8 @@ namespace skiff::lite {
 
 Result<Graph> Optimize(const Graph& graph, Kernels kernels) {
   Graph result = graph;
-  for (const auto pass : {SinkTransposes, Simplify, FoldIntoWeights, FuseElementwise, PrepareForKernels}) {
+  for (const auto pass :
+       {SinkTransposes, Simplify, FoldIntoWeights, FuseElementwise, PrepareForKernels}) {
     result = SKIFF_TRY(pass(result, kernels));
   }
   return result;

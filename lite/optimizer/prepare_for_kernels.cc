@@ -6,7 +6,8 @@
 namespace skiff::lite {
 namespace {
 
-// Delays a convolution or matrix product until just before the elementwise node that alone reads it.
+// Delays a convolution or matrix product until just before the elementwise node that alone reads
+// it.
 Graph PairWithEpilogues(Graph graph) {
   const std::vector<int> readers = graph.CountReaders();
   std::vector<int> writer(graph.values.size(), -1);
@@ -17,7 +18,8 @@ Graph PairWithEpilogues(Graph graph) {
     if (IsLinear(node)) writer[node.outputs[0]] = n;
     int latest = -1;
     for (ValueId id : node.inputs) {
-      if (readers[id] == 1 && graph.values[id].shape == graph.Out(node)[0].shape) latest = std::max(latest, writer[id]);
+      if (readers[id] == 1 && graph.values[id].shape == graph.Out(node)[0].shape)
+        latest = std::max(latest, writer[id]);
     }
     if (latest >= 0 && node.As<Elementwise>()) positions[latest].first = n;
   }

@@ -9,7 +9,8 @@ Result<Graph> ApplyRule(const Graph& graph, std::span<const KernelDef> kernels, 
   Builder b(kernels);
   std::vector<ValueId> moved(graph.values.size(), -1);
   for (ValueId id : graph.inputs) {
-    moved[id] = SKIFF_TRY(b.AddInput(graph.values[id].name, graph.values[id].type, graph.values[id].shape));
+    moved[id] =
+        SKIFF_TRY(b.AddInput(graph.values[id].name, graph.values[id].type, graph.values[id].shape));
   }
   for (size_t id = 0; id < graph.values.size(); ++id) {
     if (graph.values[id].constant) moved[id] = b.AddConstant(graph.values[id]);
@@ -19,16 +20,20 @@ Result<Graph> ApplyRule(const Graph& graph, std::span<const KernelDef> kernels, 
     for (ValueId& id : inputs) id = moved[id];
     b.SetName(node.name);
     std::vector<ValueId> results{SKIFF_TRY(rule({b, node, inputs, moved}).In(node.Label()))};
-    if (results[0] == Rewrite::kKeep) results = SKIFF_TRY(b.AddNode(node.op, inputs).In(node.Label()));
+    if (results[0] == Rewrite::kKeep)
+      results = SKIFF_TRY(b.AddNode(node.op, inputs).In(node.Label()));
     for (size_t i = 0; i < node.outputs.size(); ++i) {
       const Value& before = graph.values[node.outputs[i]];
       const Value after = b[results[i]];
-      SKIFF_REQUIRE(after.type == before.type && std::ranges::equal(after.shape, before.shape, MayEqual), node.Label(),
-                    ": a rewrite changed ", before, " to ", after, "; please report this fault in Skiff");
+      SKIFF_REQUIRE(
+          after.type == before.type && std::ranges::equal(after.shape, before.shape, MayEqual),
+          node.Label(), ": a rewrite changed ", before, " to ", after,
+          "; please report this fault in Skiff");
       moved[node.outputs[i]] = results[i];
     }
   }
-  for (size_t i = 0; i < graph.outputs.size(); ++i) b.AddOutput(graph.output_names[i], moved[graph.outputs[i]]);
+  for (size_t i = 0; i < graph.outputs.size(); ++i)
+    b.AddOutput(graph.output_names[i], moved[graph.outputs[i]]);
   return std::move(b).Finish();
 }
 
@@ -37,9 +42,14 @@ const Instruction* OnlyInstruction(const Node* node) {
   if (op == nullptr || op->program.size() != 1) return nullptr;
   const Instruction& only = op->program[0];
   const bool binary = IsBinary(only.function);
-  return only.a == Input(0) && (!binary || only.b == Input(1)) && node->inputs.size() == (binary ? 2 : 1) ? &only : nullptr;
+  return only.a == Input(0) && (!binary || only.b == Input(1)) &&
+                 node->inputs.size() == (binary ? 2 : 1)
+             ? &only
+             : nullptr;
 }
 
-bool IsLinear(const Node& node) { return node.As<Conv>() || node.As<ConvTranspose>() || node.As<MatMul>(); }
+bool IsLinear(const Node& node) {
+  return node.As<Conv>() || node.As<ConvTranspose>() || node.As<MatMul>();
+}
 
 }  // namespace skiff::lite

@@ -25,20 +25,24 @@ std::optional<Applied> Match(const Builder& b, ValueId id, Function function) {
 // The value of `id`, if it is a finite scalar that does not widen `other`.
 std::optional<float> ScalarBeside(const Builder& b, ValueId id, ValueId other) {
   const Value value = b[id];
-  if (!value.constant || value.type != DataType::kFloat32 || value.count() != 1 || value.rank() > b.RankOf(other)) return {};
+  if (!value.constant || value.type != DataType::kFloat32 || value.count() != 1 ||
+      value.rank() > b.RankOf(other))
+    return {};
   return std::isfinite(*value.as()) ? std::optional(*value.as()) : std::nullopt;
 }
 
 // A shift of -0 leaves the sign of a zero alone.
 Id Affine(Builder& b, ValueId x, float scale, float shift = -0.0f) {
   const std::optional<Applied> inner = Match(b, x, kAffine);
-  if (inner && inner->q == 0 && std::isnormal(inner->p * scale)) return Affine(b, inner->x, inner->p * scale, shift);
+  if (inner && inner->q == 0 && std::isnormal(inner->p * scale))
+    return Affine(b, inner->x, inner->p * scale, shift);
   return scale == 1 && shift == 0 ? x : b.Unary(kAffine, x, scale, shift);
 }
 
 Id Clamp(Builder& b, ValueId x, float low, float high) {
   const auto bounded = [&](float value) { return std::min(std::max(value, low), high); };
-  if (const auto inner = Match(b, x, kClamp)) return b.Unary(kClamp, inner->x, bounded(inner->p), bounded(inner->q));
+  if (const auto inner = Match(b, x, kClamp))
+    return b.Unary(kClamp, inner->x, bounded(inner->p), bounded(inner->q));
   return b.Unary(kClamp, x, low, high);
 }
 
@@ -46,7 +50,9 @@ Id Clamp(Builder& b, ValueId x, float low, float high) {
 Id HardSwish(Builder& b, ValueId x, ValueId gate) {
   const std::optional<Applied> scaled = Match(b, gate, kAffine);
   const auto clamp = Match(b, scaled && scaled->q == 0 ? scaled->x : gate, kClamp);
-  const auto line = clamp && clamp->p == 0 && clamp->q > 0 && std::isfinite(clamp->q) ? Match(b, clamp->x, kAffine) : std::nullopt;
+  const auto line = clamp && clamp->p == 0 && clamp->q > 0 && std::isfinite(clamp->q)
+                        ? Match(b, clamp->x, kAffine)
+                        : std::nullopt;
   if (!line || line->x != x) return Rewrite::kKeep;
   const ValueId swish = SKIFF_TRY(b.Unary(kHardSwish, x, line->p / clamp->q, line->q / clamp->q));
   return Affine(b, swish, clamp->q * (scaled ? scaled->p : 1));
@@ -56,10 +62,13 @@ Id HardSwish(Builder& b, ValueId x, ValueId gate) {
 // and the divisors that end a hard sigmoid or hard swish become products.
 Id Divided(Builder& b, ValueId x, float divisor) {
   const auto clamp = Match(b, x, kClamp), scaled = Match(b, x, kAffine);
-  if (scaled && scaled->p == divisor && scaled->q == 0 && Match(b, scaled->x, kHardSwish)) return scaled->x;
+  if (scaled && scaled->p == divisor && scaled->q == 0 && Match(b, scaled->x, kHardSwish))
+    return scaled->x;
   int exponent = 0;
   const bool exact = std::abs(std::frexp(divisor, &exponent)) == 0.5f;
-  return (exact || (clamp && clamp->q == divisor)) && std::isnormal(1 / divisor) ? Affine(b, x, 1 / divisor) : Rewrite::kKeep;
+  return (exact || (clamp && clamp->q == divisor)) && std::isnormal(1 / divisor)
+             ? Affine(b, x, 1 / divisor)
+             : Rewrite::kKeep;
 }
 
 Id WithScalar(Builder& b, Function function, ValueId x, float scalar, bool scalar_first) {
@@ -84,10 +93,12 @@ Id SimplifyInstruction(const Rewrite& r, const Instruction& step) {
   if (step.function == kClamp) return Clamp(r.b, r.in[0], step.p, step.q);
   for (int side = 0; side < 2 && IsBinary(step.function); ++side) {
     const ValueId x = r.in[side], other = r.in[1 - side];
-    if (const auto scalar = ScalarBeside(r.b, other, x); scalar && r.b[x].type == DataType::kFloat32) {
+    if (const auto scalar = ScalarBeside(r.b, other, x);
+        scalar && r.b[x].type == DataType::kFloat32) {
       return WithScalar(r.b, step.function, x, *scalar, side == 1);
     }
-    const ValueId swish = step.function == kMul ? SKIFF_TRY(HardSwish(r.b, x, other)) : Rewrite::kKeep;
+    const ValueId swish =
+        step.function == kMul ? SKIFF_TRY(HardSwish(r.b, x, other)) : Rewrite::kKeep;
     if (swish != Rewrite::kKeep) return swish;
   }
   return Rewrite::kKeep;
@@ -99,7 +110,8 @@ Id SplitReduction(const Rewrite& r, const Reduce& op) {
   Dims run;
   for (int axis = r.b.RankOf(x) - 1; axis >= 0; --axis) {
     if (op.axes.Contains(axis)) run = Dims{axis} + run;
-    if (!run.empty() && !op.axes.Contains(axis - 1)) x = SKIFF_TRY(r.b.Add(Reduce(op.kind, std::exchange(run, {})), {x}));
+    if (!run.empty() && !op.axes.Contains(axis - 1))
+      x = SKIFF_TRY(r.b.Add(Reduce(op.kind, std::exchange(run, {})), {x}));
   }
   return x;
 }
@@ -110,13 +122,15 @@ Id Untranspose(const Rewrite& r, const ConvTranspose& op) {
   const Shape weights = r.b.ShapeOfValue(r.in[1]);
   const Window dense = Window::Dense(2);
   const auto zero = [](int64_t size) { return size == 0; };
-  if (weights.size() != 4 || weights[3] > 4 || op.groups != 1 || op.window.strides != weights.Sub(0, 2) ||
-      op.window.dilations != dense.dilations || op.window.padding != dense.padding || !op.output_size.empty() ||
+  if (weights.size() != 4 || weights[3] > 4 || op.groups != 1 ||
+      op.window.strides != weights.Sub(0, 2) || op.window.dilations != dense.dilations ||
+      op.window.padding != dense.padding || !op.output_size.empty() ||
       !std::ranges::all_of(op.window.pad_begin + op.window.pad_end + op.output_padding, zero)) {
     return Rewrite::kKeep;
   }
   std::vector<ValueId> inputs = r.in;
-  inputs[1] = SKIFF_TRY(r.b.ReshapeTo(SKIFF_TRY(r.b.Permute(r.in[1], {2, 0, 1, 3})), {1, 1, weights[2], -1}));
+  inputs[1] = SKIFF_TRY(
+      r.b.ReshapeTo(SKIFF_TRY(r.b.Permute(r.in[1], {2, 0, 1, 3})), {1, 1, weights[2], -1}));
   if (inputs.size() > 2) {
     inputs[2] = SKIFF_TRY(r.b.Add(Concat(0), std::vector(weights[0] * weights[1], r.in[2])));
   }

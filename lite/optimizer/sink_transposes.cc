@@ -20,7 +20,8 @@ struct Pending {
 Pending Peel(const Builder& b, ValueId id) {
   const Node* producer = b.Producer(id);
   const auto* transpose = producer != nullptr ? producer->As<Transpose>() : nullptr;
-  return transpose ? Pending{producer->inputs[0], transpose->permutation} : Pending{id, Dims::Iota(b.RankOf(id))};
+  return transpose ? Pending{producer->inputs[0], transpose->permutation}
+                   : Pending{id, Dims::Iota(b.RankOf(id))};
 }
 
 // Axes of a reshape's input and output that hold the same elements.
@@ -38,7 +39,8 @@ std::vector<AxisGroup> MatchAxes(Shape from, Shape to) {
   int i = 0, j = 0;
   while (i < from.size() && j < to.size()) {
     AxisGroup group{{i++}, {j++}};
-    for (int64_t a = 0, b = 0; (a = from.Pick(group.from).Product()) != (b = to.Pick(group.to).Product());) {
+    for (int64_t a = 0, b = 0;
+         (a = from.Pick(group.from).Product()) != (b = to.Pick(group.to).Product());) {
       a < b ? group.from.push_back(i++) : group.to.push_back(j++);
     }
     groups.push_back(group);
@@ -62,7 +64,8 @@ class Sinker {
       return r.b.Add(Gather(0), {shape, r.b.Integers(x.permutation)});
     }
     std::shared_ptr<Op> op = WithAxes<Reduce, Resize, Slice, Pad>(r.node, x.permutation);
-    if (const auto* softmax = r.node.As<Softmax>()) op = std::make_shared<Softmax>(x.permutation[softmax->axis], softmax->log);
+    if (const auto* softmax = r.node.As<Softmax>())
+      op = std::make_shared<Softmax>(x.permutation[softmax->axis], softmax->log);
     if (!op) return Rewrite::kKeep;
     std::vector<ValueId> inputs = r.in;
     inputs[0] = x.source;
@@ -101,19 +104,23 @@ class Sinker {
       if (r.b.IsConstant(id) || r.b.RankOf(id) != result.size()) continue;
       const Pending x = Peel(r.b, id);
       const bool full = concat != nullptr || r.b.ShapeOfValue(id) == result;
-      votes[{x.permutation.begin(), x.permutation.end()}] += (full ? 100 : 0) + (x.trivial() ? 0 : 1);
+      votes[{x.permutation.begin(), x.permutation.end()}] +=
+          (full ? 100 : 0) + (x.trivial() ? 0 : 1);
     }
     if (votes.empty()) return Rewrite::kKeep;
-    const auto& winner = std::ranges::max_element(votes, {}, [](const auto& vote) { return vote.second; })->first;
+    const auto& winner =
+        std::ranges::max_element(votes, {}, [](const auto& vote) { return vote.second; })->first;
     const Dims permutation(winner.begin(), winner.end());
     if (permutation == Dims::Iota(result.size())) return Rewrite::kKeep;
 
     std::vector<ValueId> inputs = r.in;
     for (ValueId& id : inputs) {
       if (concat == nullptr && r.b[id].count() == 1) continue;
-      id = SKIFF_TRY(Permuted(r.b, SKIFF_TRY(r.b.Widen(id, result.size() - r.b.RankOf(id), 0)), InversePermutation(permutation)));
+      id = SKIFF_TRY(Permuted(r.b, SKIFF_TRY(r.b.Widen(id, result.size() - r.b.RankOf(id), 0)),
+                              InversePermutation(permutation)));
     }
-    const ValueId inner = SKIFF_TRY(concat ? r.b.Add(Concat(permutation[concat->axis]), inputs) : r.b.Add(r.node.op, inputs));
+    const ValueId inner = SKIFF_TRY(concat ? r.b.Add(Concat(permutation[concat->axis]), inputs)
+                                           : r.b.Add(r.node.op, inputs));
     return Permuted(r.b, inner, permutation);
   }
 
@@ -122,7 +129,9 @@ class Sinker {
   Id ThroughReshape(Builder& b, const Pending& x, const Shape& result) {
     std::vector<AxisGroup> groups = MatchAxes(b.ShapeOfValue(x.source).Pick(x.permutation), result);
     if (groups.empty()) return Rewrite::kKeep;
-    std::ranges::sort(groups, {}, [&](const AxisGroup& group) { return std::ranges::min(x.permutation.Pick(group.from)); });
+    std::ranges::sort(groups, {}, [&](const AxisGroup& group) {
+      return std::ranges::min(x.permutation.Pick(group.from));
+    });
     Dims before, order;
     for (const AxisGroup& group : groups) {
       before = before + x.permutation.Pick(group.from);
@@ -130,7 +139,8 @@ class Sinker {
     }
     // A second transpose is worth adding only if a convolution is likely to cancel it.
     if (before != Dims::Iota(before.size()) && order != Dims{0, 2, 3, 1}) return Rewrite::kKeep;
-    const ValueId reshaped = SKIFF_TRY(b.ReshapeTo(SKIFF_TRY(Permuted(b, x.source, before)), result.Pick(order)));
+    const ValueId reshaped =
+        SKIFF_TRY(b.ReshapeTo(SKIFF_TRY(Permuted(b, x.source, before)), result.Pick(order)));
     return Permuted(b, reshaped, InversePermutation(order));
   }
 

@@ -18,7 +18,8 @@ using testing::HasSubstr;
 struct Api : testing::Test {
   void SetUp() override {
     lite::TestGraph g;
-    const lite::ValueId y = g.Add(lite::MatMul(), {g.In({lite::kOpen, 2}), g.Floats({2, 2}, {1, 2, 3, 4})});
+    const lite::ValueId y =
+        g.Add(lite::MatMul(), {g.In({lite::kOpen, 2}), g.Floats({2, 2}, {1, 2, 3, 4})});
     const std::string path = lite::Cat(testing::TempDir(), "skiff-api-", getpid());
     std::ofstream(path, std::ios::binary) << lite::WriteModel(g.Finish({y})).view;
     ASSERT_STREQ(model.Load(path).message(), "");
@@ -50,24 +51,30 @@ TEST_F(Api, DescribesAndRunsAModelThatItKeepsAlive) {
 TEST_F(Api, ARepeatedRunAllocatesNothing) {
   ASSERT_TRUE(predictor.Run({Tensor(x, {2, 2})}).ok());
   const int64_t before = lite::AllocationCount();
-  const bool ran = predictor.Run({Tensor(x, {2, 2})}).ok() && predictor.output(0).floats().size() == 4;
+  const bool ran =
+      predictor.Run({Tensor(x, {2, 2})}).ok() && predictor.output(0).floats().size() == 4;
   EXPECT_EQ(lite::AllocationCount(), before);
   EXPECT_TRUE(ran);
 }
 
 TEST_F(Api, EachMistakeIsAStatus) {
   const int64_t shape[] = {1, 2}, deep[9] = {};
-  EXPECT_THAT(predictor.Run({Tensor(x, {1, 3})}).message(), HasSubstr("input 'x0' must have shape [?,2], not [1,3]"));
+  EXPECT_THAT(predictor.Run({Tensor(x, {1, 3})}).message(),
+              HasSubstr("input 'x0' must have shape [?,2], not [1,3]"));
   EXPECT_THAT(predictor.Run({Tensor(x, {-1, 2})}).message(), HasSubstr("must have shape"));
-  EXPECT_THAT(predictor.Run({Tensor(x, {int64_t{1} << 40, 2})}).message(), HasSubstr("past the limit"));
-  EXPECT_THAT(predictor.Run({Tensor(x, DataType::kInt32, shape)}).message(), HasSubstr("must be float32, not int32"));
-  EXPECT_THAT(predictor.Run({Tensor(x, DataType::kFloat32, deep)}).message(), HasSubstr("9 dimensions"));
+  EXPECT_THAT(predictor.Run({Tensor(x, {int64_t{1} << 40, 2})}).message(),
+              HasSubstr("past the limit"));
+  EXPECT_THAT(predictor.Run({Tensor(x, DataType::kInt32, shape)}).message(),
+              HasSubstr("must be float32, not int32"));
+  EXPECT_THAT(predictor.Run({Tensor(x, DataType::kFloat32, deep)}).message(),
+              HasSubstr("9 dimensions"));
   EXPECT_THAT(predictor.Run({Tensor(nullptr, {1, 2})}).message(), HasSubstr("has no data"));
   EXPECT_THAT(predictor.Run({}).message(), HasSubstr("give 'x0'"));
   EXPECT_TRUE(predictor.output(0).floats().empty());
   EXPECT_THAT(model.Load("/no/such.skiff").message(), HasSubstr("/no/such.skiff: cannot open"));
   EXPECT_THAT(predictor.Open(model, {.threads = 0}).message(), HasSubstr("threads"));
-  EXPECT_THAT(predictor.Open(model, {.targets = "opencl"}).message(), HasSubstr("'opencl' is not in this build"));
+  EXPECT_THAT(predictor.Open(model, {.targets = "opencl"}).message(),
+              HasSubstr("'opencl' is not in this build"));
   EXPECT_THAT(predictor.Open(model, {.max_isa = "mmx"}).message(), HasSubstr("'mmx' is unknown"));
   EXPECT_THAT(predictor.Open(Model()).message(), HasSubstr("Model::Load"));
   EXPECT_THAT(Predictor().Run({}).message(), HasSubstr("Predictor::Open"));

@@ -13,10 +13,12 @@ TEST(Executor, EvaluatesShapeArithmeticWhilePlanning) {
   TestGraph g;
   const ValueId x = g.In({kOpen, kOpen, 6});
   const ValueId rows = g.Add(Gather(0), {g.Add(ShapeOf(), {x}), g.b.Integers({1})});
-  const ValueId shape = g.Add(Concat(0), {g.b.Integers({-1}), g.Binary(kMul, rows, g.b.Integers({2})), g.b.Integers({3})});
+  const ValueId shape = g.Add(
+      Concat(0), {g.b.Integers({-1}), g.Binary(kMul, rows, g.b.Integers({2})), g.b.Integers({3})});
   const ValueId y = g.Add(Reshape(), {g.Unary(kAbs, x), shape});
   EXPECT_EQ(Cat(g.ShapeOf(y)), "[?,?,3]");
-  ExpectMatchesHost(g.Finish({g.Add(Softmax(1, false), {y})}), {.shapes = {{{1, 2, 6}}, {{3, 5, 6}}}, .kernel = "(planned)"});
+  ExpectMatchesHost(g.Finish({g.Add(Softmax(1, false), {y})}),
+                    {.shapes = {{{1, 2, 6}}, {{3, 5, 6}}}, .kernel = "(planned)"});
 }
 
 TEST(Executor, PlansAgainWhenAShapeComesFromData) {
@@ -42,13 +44,15 @@ TEST(Executor, SplitsAClaimThatNewShapesNoLongerFit) {
   const Graph graph = g.Finish({g.Binary(kAdd, y, g.In({1, kOpen, kOpen, 5}))});
   const std::vector<Shape> same{{1, 4, 4, 3}, {1, 4, 4, 5}};
   ExpectMatchesHost(graph, {.shapes = {same}, .kernel = "Conv+Elementwise"});
-  ExpectMatchesHost(graph, {.shapes = {same, {{1, 1, 1, 3}, {1, 6, 2, 5}}, {{1, 4, 4, 3}, {1, 4, 1, 5}}, same}});
+  ExpectMatchesHost(
+      graph, {.shapes = {same, {{1, 1, 1, 3}, {1, 6, 2, 5}}, {{1, 4, 4, 3}, {1, 4, 1, 5}}, same}});
 }
 
 TEST(Executor, OutputsOutliveTheCallersInputs) {
   TestGraph g;
   const ValueId x = g.In({2});
-  const auto executor = OpenExecutor(g.Finish({x, Take(g.b.ReshapeTo(Take(g.b.ReshapeTo(x, {1, 2})), {2, 1}))}));
+  const auto executor =
+      OpenExecutor(g.Finish({x, Take(g.b.ReshapeTo(Take(g.b.ReshapeTo(x, {1, 2})), {2, 1}))}));
   float elements[] = {1, 2};
   const Tensor input{.shape = {2}, .data = elements};
   Take(executor->Run({&input, 1}));

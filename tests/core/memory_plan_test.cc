@@ -21,7 +21,9 @@ TEST(MemoryPlan, NetworksFitWithinATenthOfTheirLiveSet) {
 }
 
 TEST(MemoryPlan, TheVerifierRefusesOverlapAndOverflow) {
-  const auto verify = [](Block second, int64_t size) { return VerifyBlocks({{{128, 0, 2, 0}, second}}, size).ok(); };
+  const auto verify = [](Block second, int64_t size) {
+    return VerifyBlocks({{{128, 0, 2, 0}, second}}, size).ok();
+  };
   EXPECT_TRUE(verify({64, 2, 3, 128}, 192));
   EXPECT_TRUE(verify({64, 3, 4, 64}, 128));
   EXPECT_FALSE(verify({64, 2, 3, 64}, 192));
@@ -31,7 +33,8 @@ TEST(MemoryPlan, TheVerifierRefusesOverlapAndOverflow) {
 TEST(MemoryPlan, ViewsAndElementwiseNodesTakeNoMemory) {
   TestGraph g;
   const ValueId x = g.Unary(Function::kAbs, g.In({1024}));
-  const auto executor = OpenExecutor(g.Finish({g.Unary(Function::kExp, Take(g.b.ReshapeTo(x, {32, 32})))}));
+  const auto executor =
+      OpenExecutor(g.Finish({g.Unary(Function::kExp, Take(g.b.ReshapeTo(x, {32, 32})))}));
   std::vector<float> elements(1024);
   const Tensor input{.shape = {1024}, .data = elements.data()};
   Take(executor->Run({&input, 1}));

@@ -43,7 +43,8 @@ TEST(ModelFile, WeightsAreAlignedAndUsedInPlace) {
 
 TEST(ModelFile, EveryCutIsRefused) {
   const std::string file = SmallFile();
-  for (size_t size = 1; size < file.size(); ++size) ASSERT_THAT(Refusal(file.substr(0, size)), HasSubstr("cut off"));
+  for (size_t size = 1; size < file.size(); ++size)
+    ASSERT_THAT(Refusal(file.substr(0, size)), HasSubstr("cut off"));
 }
 
 TEST(ModelFile, NewerFormatsAndOperatorsAreRefusedByName) {
@@ -61,21 +62,26 @@ TEST(ModelFile, NewerFormatsAndOperatorsAreRefusedByName) {
   };
   Graph graph = Take(Read(SmallFile()));
   graph.nodes.back().op = std::make_shared<NextSoftmax>();
-  EXPECT_THAT(Refusal(WriteModel(graph).view), HasSubstr("of operator Softmax, which needs a newer release"));
+  EXPECT_THAT(Refusal(WriteModel(graph).view),
+              HasSubstr("of operator Softmax, which needs a newer release"));
 }
 
 TEST(ModelFile, ADamagedGraphIsRefusedOrRunsSafely) {
   const std::string file = SmallFile();
-  const auto graph_end = static_cast<int64_t>(sizeof(FileHeader) + reinterpret_cast<const FileHeader*>(file.data())->graph_bytes);
+  const auto graph_end = static_cast<int64_t>(
+      sizeof(FileHeader) + reinterpret_cast<const FileHeader*>(file.data())->graph_bytes);
   int refused = 0;
   ForSeeds(4000, [&](TestGraph& g) {
     std::string damaged = file;
-    damaged[g.Between(0, graph_end - 1)] = static_cast<char>(g.Coin() ? g.Between(0, 8) : g.Between(0, 255));
+    damaged[g.Between(0, graph_end - 1)] =
+        static_cast<char>(g.Coin() ? g.Between(0, 8) : g.Between(0, 255));
     Result<Graph> read = Read(damaged);
     refused += !read.ok();
     if (!read.ok()) return;
     const Graph graph = std::move(read).value();
-    if (std::ranges::any_of(graph.values, [](const Value& value) { return value.count() > 100'000; })) return;
+    if (std::ranges::any_of(graph.values,
+                            [](const Value& value) { return value.count() > 100'000; }))
+      return;
     EXPECT_TRUE(TryOut(nullptr, graph, Take(OpenBackends("cpu"))).ok());
   });
   EXPECT_GT(refused, 0);

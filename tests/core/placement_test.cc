@@ -28,7 +28,8 @@ Status Calibrate(const Call& call) {
 
 Status Negate(const Call& call) {
   const Tensor& in = call.in()[0];
-  std::transform(in.as<int8_t>(), in.as<int8_t>() + in.count(), call.out().as<int8_t>(), std::negate());
+  std::transform(in.as<int8_t>(), in.as<int8_t>() + in.count(), call.out().as<int8_t>(),
+                 std::negate());
   return {};
 }
 
@@ -38,7 +39,8 @@ struct Placing : testing::Test {
   Placing() : kernels(AllKernels().begin(), AllKernels().end()) {
     kernels.push_back({&IoCopy::kInfo, Target::kFpga, host::Stateless<CopyBytes>});
     kernels.push_back({&Calib::kInfo, Target::kFpga, host::Stateless<Calibrate>});
-    kernels.push_back({&Elementwise::kInfo, Target::kFpga, host::Stateless<Negate>, ClaimNegation, -1, Precision::kInt8});
+    kernels.push_back({&Elementwise::kInfo, Target::kFpga, host::Stateless<Negate>, ClaimNegation,
+                       -1, Precision::kInt8});
   }
 
   Backends WithDevice() const {
@@ -65,8 +67,9 @@ struct Placing : testing::Test {
 TEST_F(Placing, ConvertsOnlyAtTheEdgesOfARunAndOnlyOnce) {
   const ValueId y = Negated(Negated(Negated(g.In({3}))));
   const Graph graph = g.Finish({g.Binary(Function::kAdd, y, y), y});
-  EXPECT_THAT(Steps(graph), testing::ElementsAre("fpga io_copy", "fpga calib", "fpga Elementwise", "fpga Elementwise",
-                                                 "fpga Elementwise", "fpga calib", "fpga io_copy", "cpu Elementwise"));
+  EXPECT_THAT(Steps(graph), testing::ElementsAre("fpga io_copy", "fpga calib", "fpga Elementwise",
+                                                 "fpga Elementwise", "fpga Elementwise",
+                                                 "fpga calib", "fpga io_copy", "cpu Elementwise"));
   const auto executor = Take(Executor::Create(std::make_shared<Graph>(graph), {WithDevice()}));
   float elements[] = {1, -2, 30};
   const Tensor input{.shape = {3}, .data = elements};
@@ -76,13 +79,18 @@ TEST_F(Placing, ConvertsOnlyAtTheEdgesOfARunAndOnlyOnce) {
 }
 
 TEST_F(Placing, PacksComputedWeightsIntoPanels) {
-  EXPECT_THAT(Steps(g.Finish({g.Add(MatMul(), {g.In({2, 3}), g.In({3, 4})})})), testing::ElementsAre("host layout", "cpu MatMul"));
+  EXPECT_THAT(Steps(g.Finish({g.Add(MatMul(), {g.In({2, 3}), g.In({3, 4})})})),
+              testing::ElementsAre("host layout", "cpu MatMul"));
 }
 
 TEST_F(Placing, TakesTheCheapestKernelOfATarget) {
   kernels.back().cost = 5;
-  kernels.push_back({.op = &Elementwise::kInfo, .target = Target::kFpga, .create = host::Stateless<CopyBytes>, .cost = 4});
-  EXPECT_THAT(Steps(g.Finish({Negated(g.In({3}))})), testing::ElementsAre("fpga io_copy", "fpga Elementwise", "fpga io_copy"));
+  kernels.push_back({.op = &Elementwise::kInfo,
+                     .target = Target::kFpga,
+                     .create = host::Stateless<CopyBytes>,
+                     .cost = 4});
+  EXPECT_THAT(Steps(g.Finish({Negated(g.In({3}))})),
+              testing::ElementsAre("fpga io_copy", "fpga Elementwise", "fpga io_copy"));
 }
 
 TEST_F(Placing, NamesAMissingConversion) {

@@ -12,7 +12,8 @@ TEST(ThreadPool, RunsEachTaskOnce) {
     ThreadPool pool(threads);
     for (int round = 0; round < 2000; ++round) {
       std::vector<int> runs(round % 23);
-      pool.Run(std::ssize(runs), [&](int64_t task, int thread) { runs[task] += thread < threads ? 1 : 100; });
+      pool.Run(std::ssize(runs),
+               [&](int64_t task, int thread) { runs[task] += thread < threads ? 1 : 100; });
       ASSERT_EQ(runs, std::vector<int>(runs.size(), 1));
     }
   }

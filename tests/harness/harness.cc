@@ -17,11 +17,13 @@ namespace {
 // it is freed.
 std::shared_ptr<void> AllocateGuarded(int64_t bytes) {
   const int64_t page = sysconf(_SC_PAGESIZE), usable = RoundUp(bytes + 256, page);
-  auto* base = static_cast<uint8_t*>(mmap(nullptr, usable + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  auto* base = static_cast<uint8_t*>(
+      mmap(nullptr, usable + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   EXPECT_EQ(mprotect(base + usable, page, PROT_NONE), 0);
   std::memset(base, 0xff, usable);
   return {base + usable - bytes, [=](void*) {
-            EXPECT_EQ(std::count(base, base + usable - bytes, 0xff), usable - bytes) << "a kernel wrote before a tensor";
+            EXPECT_EQ(std::count(base, base + usable - bytes, 0xff), usable - bytes)
+                << "a kernel wrote before a tensor";
             munmap(base, usable + page);
           }};
 }
@@ -37,7 +39,9 @@ void MoveBehindGuard(Value& value) {
   std::copy_n(before.as<char>(), value.bytes(), value.as<char>());
 }
 
-std::string_view BytesOf(const Tensor& tensor) { return {tensor.as<char>(), static_cast<size_t>(tensor.bytes())}; }
+std::string_view BytesOf(const Tensor& tensor) {
+  return {tensor.as<char>(), static_cast<size_t>(tensor.bytes())};
+}
 
 // Element by element, against the largest, so that one wrong edge cannot hide in a large tensor.
 void ExpectClose(const Tensor& got, const Tensor& want) {
@@ -47,7 +51,8 @@ void ExpectClose(const Tensor& got, const Tensor& want) {
     return;
   }
   float largest = 1;
-  for (const float value : ElementsOf(want)) largest = std::isfinite(value) ? std::max(largest, std::abs(value)) : largest;
+  for (const float value : ElementsOf(want))
+    largest = std::isfinite(value) ? std::max(largest, std::abs(value)) : largest;
   for (int64_t i = 0; i < want.count(); ++i) {
     const float a = got.as()[i], b = want.as()[i];
     if (a == b || (std::isnan(a) && std::isnan(b))) continue;
@@ -67,7 +72,8 @@ void ExpectKernels(const Executor& executor, const Expectation& expectation) {
   for (size_t i = 0; i < executor.step_count(); ++i) {
     const Executor::StepReport step = executor.Report(i);
     kernels += step.kernel + " ";
-    const bool on_host = step.target == Target::kHost && step.nodes > 0 && !step.kernel.ends_with("(planned)");
+    const bool on_host =
+        step.target == Target::kHost && step.nodes > 0 && !step.kernel.ends_with("(planned)");
     EXPECT_TRUE(!on_host || expectation.allow_host) << step.kernel << " ran on the host";
   }
   EXPECT_NE(kernels.find(expectation.kernel), std::string::npos) << kernels;
@@ -76,7 +82,8 @@ void ExpectKernels(const Executor& executor, const Expectation& expectation) {
 // Every back end that this machine can run, each with a guarded host behind it.
 std::vector<std::pair<std::string, Backends>> AllBackends() {
   std::vector<std::pair<std::string, Backends>> all;
-  for (const cpu::Routines* routines : cpu::AvailableRoutines()) all.emplace_back(routines->name, Take(OpenBackends("cpu", routines->name)));
+  for (const cpu::Routines* routines : cpu::AvailableRoutines())
+    all.emplace_back(routines->name, Take(OpenBackends("cpu", routines->name)));
   for (auto& [name, backends] : all) backends.devices.back() = std::make_shared<GuardedHost>();
   return all;
 }
@@ -87,10 +94,13 @@ std::unique_ptr<Executor> OpenExecutor(const Graph& graph, std::string_view targ
   return Take(Executor::Create(std::make_shared<Graph>(graph), {Take(OpenBackends(targets))}));
 }
 
-std::vector<float> ElementsOf(const Tensor& tensor) { return {tensor.as(), tensor.as() + tensor.count()}; }
+std::vector<float> ElementsOf(const Tensor& tensor) {
+  return {tensor.as(), tensor.as() + tensor.count()};
+}
 
 void ExpectMatchesHost(const Graph& graph, const Expectation& expectation) {
-  const auto saved = std::make_shared<Graph>(Take(ReadModel(WriteModel(Take(Optimize(graph, AllKernels()))))));
+  const auto saved =
+      std::make_shared<Graph>(Take(ReadModel(WriteModel(Take(Optimize(graph, AllKernels()))))));
   for (Value& value : saved->values) {
     if (value.constant) MoveBehindGuard(value);
   }
@@ -110,7 +120,8 @@ void ExpectMatchesHost(const Graph& graph, const Expectation& expectation) {
   ASSERT_FALSE(all.empty());
   for (const auto& [name, backends] : all) {
     SCOPED_TRACE(name);
-    const auto guarded = Take(Executor::Create(saved, {.backends = backends, .separate_tensors = true}));
+    const auto guarded =
+        Take(Executor::Create(saved, {.backends = backends, .separate_tensors = true}));
     const auto threaded = Take(Executor::Create(saved, {.backends = backends, .threads = 3}));
     for (size_t run = 0; run < samples.size(); ++run) {
       RunTwice(*guarded, {samples[run].begin(), samples[run].end()});
@@ -118,7 +129,8 @@ void ExpectMatchesHost(const Graph& graph, const Expectation& expectation) {
       ExpectKernels(*guarded, expectation);
       for (int i = 0; i < std::ssize(graph.outputs); ++i) {
         ExpectClose(guarded->output(i), references[run]->output(i));
-        EXPECT_TRUE(BytesOf(threaded->output(i)) == BytesOf(guarded->output(i))) << "threads or the arena changed output " << i;
+        EXPECT_TRUE(BytesOf(threaded->output(i)) == BytesOf(guarded->output(i)))
+            << "threads or the arena changed output " << i;
       }
     }
   }

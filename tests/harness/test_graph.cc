@@ -11,7 +11,9 @@ Shape TestGraph::AnyShape(int rank) {
   return shape;
 }
 
-ValueId TestGraph::In(const Shape& shape, DataType type) { return Take(b.AddInput(Cat("x", inputs_++), type, shape)); }
+ValueId TestGraph::In(const Shape& shape, DataType type) {
+  return Take(b.AddInput(Cat("x", inputs_++), type, shape));
+}
 
 ValueId TestGraph::Weights(const Shape& shape) {
   return b.AddConstant(SampleInput({{.shape = shape}, "", true}, 1, random_()));
@@ -29,7 +31,9 @@ ValueId TestGraph::Convolve(ValueId x, int64_t kernel, int64_t outputs, int64_t 
   const int64_t channels = ShapeOf(x).back() / groups;
   // Scaled so that a stack of these keeps its values near 1.
   const float scale = 1.7f / std::sqrt(static_cast<float>(kernel * kernel * channels));
-  return Add(conv, {x, Unary(Function::kAffine, Weights({kernel, kernel, channels, outputs}), scale), Weights({outputs})});
+  return Add(conv,
+             {x, Unary(Function::kAffine, Weights({kernel, kernel, channels, outputs}), scale),
+              Weights({outputs})});
 }
 
 ValueId TestGraph::Epilogue(ValueId x) {

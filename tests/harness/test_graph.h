@@ -21,14 +21,18 @@ class TestGraph {
  public:
   explicit TestGraph(unsigned seed = 0) : random_(seed) {}
 
-  int64_t Between(int64_t low, int64_t high) { return low + static_cast<int64_t>(random_() % (high - low + 1)); }
+  int64_t Between(int64_t low, int64_t high) {
+    return low + static_cast<int64_t>(random_() % (high - low + 1));
+  }
   bool Coin() { return Between(0, 1) == 1; }
   template <typename T>
   T OneOf(std::initializer_list<T> choices) {
     return choices.begin()[Between(0, std::ssize(choices) - 1)];
   }
   // Counts on both sides of every vector and panel width.
-  int64_t Channels() { return OneOf<int64_t>({1, 2, 3, 4, 5, 7, 8, 9, 12, 15, 16, 17, 24, 31, 32, 33, 40, 49, 64, 70}); }
+  int64_t Channels() {
+    return OneOf<int64_t>({1, 2, 3, 4, 5, 7, 8, 9, 12, 15, 16, 17, 24, 31, 32, 33, 40, 49, 64, 70});
+  }
   Shape AnyShape(int rank);
 
   ValueId In(const Shape& shape, DataType type = DataType::kFloat32);
@@ -41,7 +45,9 @@ class TestGraph {
   ValueId Add(T op, std::vector<ValueId> inputs) {
     return Take(b.Add(std::move(op), std::move(inputs)));
   }
-  ValueId Unary(Function function, ValueId x, float p = 0, float q = 0) { return Take(b.Unary(function, x, p, q)); }
+  ValueId Unary(Function function, ValueId x, float p = 0, float q = 0) {
+    return Take(b.Unary(function, x, p, q));
+  }
   ValueId Binary(Function function, ValueId x, ValueId y) { return Take(b.Binary(function, x, y)); }
   // Channels last, with padding that keeps the size.
   ValueId Convolve(ValueId x, int64_t kernel, int64_t outputs, int64_t groups = 1);

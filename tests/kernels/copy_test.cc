@@ -5,7 +5,8 @@ namespace {
 
 Shape RandomShape(TestGraph& g) {
   Shape shape = g.AnyShape(static_cast<int>(g.Between(1, 5)));
-  shape[g.Between(0, shape.size() - 1)] *= g.Between(0, 5) == 0 ? 60'000 / shape.Product() + 1 : g.Between(1, 4);
+  shape[g.Between(0, shape.size() - 1)] *=
+      g.Between(0, 5) == 0 ? 60'000 / shape.Product() + 1 : g.Between(1, 4);
   return shape;
 }
 
@@ -48,11 +49,14 @@ TEST(Copy, SlicePadAndExpand) {
       after.push_back(g.Between(0, std::min<int64_t>(size - 1, 2)));
     }
     const ValueId x = g.Unary(Function::kAbs, g.In(shape));
-    const ValueId cut = g.Add(Slice(axes), {x, g.b.Integers(starts), g.b.Integers(ends), g.b.Integers(steps)});
-    const ValueId padded = g.Add(Pad(axes, static_cast<Pad::Mode>(g.Between(0, 2))), {x, g.b.Integers(before), g.b.Integers(after), g.Weights({})});
+    const ValueId cut =
+        g.Add(Slice(axes), {x, g.b.Integers(starts), g.b.Integers(ends), g.b.Integers(steps)});
+    const ValueId padded = g.Add(Pad(axes, static_cast<Pad::Mode>(g.Between(0, 2))),
+                                 {x, g.b.Integers(before), g.b.Integers(after), g.Weights({})});
     Shape narrow = shape;
     for (const int64_t axis : axes) narrow[axis] = 1;
-    ExpectMatchesHost(g.Finish({cut, padded, g.Add(Expand(), {g.In(narrow), g.b.Integers(shape)})}));
+    ExpectMatchesHost(
+        g.Finish({cut, padded, g.Add(Expand(), {g.In(narrow), g.b.Integers(shape)})}));
   });
 }
 
@@ -60,8 +64,10 @@ TEST(Resize, EveryModeAndLayout) {
   ForSeeds(150, [](TestGraph& g) {
     Resize op;
     op.axes = g.OneOf<Dims>({{1, 2}, {1, 2}, {2, 3}, {2, 1}, {1}, {3}});
-    op.mode = static_cast<Resize::Mode>(g.Coin() ? 0 : g.Between(0, static_cast<int>(Resize::Mode::kLast)));
-    op.coordinates = static_cast<Resize::Coordinates>(g.Between(0, static_cast<int>(Resize::Coordinates::kLast)));
+    op.mode = static_cast<Resize::Mode>(
+        g.Coin() ? 0 : g.Between(0, static_cast<int>(Resize::Mode::kLast)));
+    op.coordinates = static_cast<Resize::Coordinates>(
+        g.Between(0, static_cast<int>(Resize::Coordinates::kLast)));
     op.by_ratio = g.Coin();
     Dims sizes;
     std::vector<float> scales;
@@ -70,7 +76,8 @@ TEST(Resize, EveryModeAndLayout) {
       scales.push_back(g.OneOf({0.6f, 1.5f, 2.0f, 4.0f}));
     }
     const ValueId x = g.In({g.Between(1, 2), g.Between(2, 12), g.Between(2, 12), g.Channels()});
-    ExpectMatchesHost(g.Finish({g.Add(op, {x, g.Coin() ? g.b.Integers(sizes) : g.b.Floats(scales)})}));
+    ExpectMatchesHost(
+        g.Finish({g.Add(op, {x, g.Coin() ? g.b.Integers(sizes) : g.b.Floats(scales)})}));
   });
 }
 

@@ -15,10 +15,16 @@ TEST(Elementwise, RandomProgramsWithBroadcasting) {
       const ValueId x = values.back();
       Shape other = shape.Sub(g.Between(0, shape.size()), shape.size());
       for (int64_t& dim : other) dim = g.Coin() ? 1 : dim;
-      const ValueId y = g.Coin() ? values[g.Between(0, std::ssize(values) - 1)] : g.Coin() ? g.In(other) : g.Weights(other);
+      const ValueId y = g.Coin()   ? values[g.Between(0, std::ssize(values) - 1)]
+                        : g.Coin() ? g.In(other)
+                                   : g.Weights(other);
       const Function binary = g.OneOf({kAdd, kSub, kMin, kMax});
       switch (g.Between(0, 3)) {
-        case 0: values.push_back(g.Unary(g.OneOf({kAbs, kAffine, kClamp, kLeakyRelu, kHardSwish, kSigmoid, kTanh, kErf}), x, -0.4f, 0.7f)); break;
+        case 0:
+          values.push_back(g.Unary(
+              g.OneOf({kAbs, kAffine, kClamp, kLeakyRelu, kHardSwish, kSigmoid, kTanh, kErf}), x,
+              -0.4f, 0.7f));
+          break;
         case 1: values.push_back(g.Binary(g.OneOf({kMul, kPRelu}), x, g.Unary(kTanh, y))); break;
         default: values.push_back(g.Coin() ? g.Binary(binary, x, y) : g.Binary(binary, y, x));
       }
@@ -30,16 +36,21 @@ TEST(Elementwise, RandomProgramsWithBroadcasting) {
 // Relative to each element, over every magnitude, with the special values.
 TEST(Elementwise, FunctionsAreAccurateOverTheWholeRange) {
   std::vector<float> xs{0, INFINITY, -INFINITY, NAN, 88.5f, 89, -87, 1e30f, -1e30f};
-  for (int i = -400; i < 90; ++i) xs.insert(xs.end(), {std::pow(1.05f, static_cast<float>(i)), -std::pow(1.05f, static_cast<float>(i))});
+  for (int i = -400; i < 90; ++i)
+    xs.insert(xs.end(),
+              {std::pow(1.05f, static_cast<float>(i)), -std::pow(1.05f, static_cast<float>(i))});
   const Tensor input{.shape = {std::ssize(xs)}, .data = xs.data()};
-  for (const Function function : {kExp, kLog, kSqrt, kSigmoid, kTanh, kErf, kFloor, kCeil, kClamp, kLeakyRelu, kDiv, kMin, kMax}) {
+  for (const Function function : {kExp, kLog, kSqrt, kSigmoid, kTanh, kErf, kFloor, kCeil, kClamp,
+                                  kLeakyRelu, kDiv, kMin, kMax}) {
     TestGraph g;
     const ValueId x = g.In(input.shape);
-    const Graph graph = g.Finish({IsBinary(function) ? g.Binary(function, g.b.Scalar(3), x) : g.Unary(function, x, 0.5f, 6)});
+    const Graph graph = g.Finish({IsBinary(function) ? g.Binary(function, g.b.Scalar(3), x)
+                                                     : g.Unary(function, x, 0.5f, 6)});
     const auto host = OpenExecutor(graph, "host");
     Take(host->Run({&input, 1}));
     for (const cpu::Routines* routines : cpu::AvailableRoutines()) {
-      const auto tuned = Take(Executor::Create(std::make_shared<Graph>(graph), {Take(OpenBackends("cpu", routines->name))}));
+      const auto tuned = Take(Executor::Create(std::make_shared<Graph>(graph),
+                                               {Take(OpenBackends("cpu", routines->name))}));
       Take(tuned->Run({&input, 1}));
       for (size_t i = 0; i < xs.size(); ++i) {
         const float got = tuned->output(0).as()[i], want = host->output(0).as()[i];

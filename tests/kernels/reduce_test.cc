@@ -16,7 +16,8 @@ TEST(Reduce, AnyAxes) {
     for (int axis = 0; axis < shape.size(); ++axis) {
       if (!axes.Contains(axis) && g.Coin()) axes.push_back(axis);
     }
-    const auto kind = static_cast<Reduce::Kind>(g.Between(0, static_cast<int>(Reduce::Kind::kLast)));
+    const auto kind =
+        static_cast<Reduce::Kind>(g.Between(0, static_cast<int>(Reduce::Kind::kLast)));
     ExpectMatchesHost(g.Finish({g.Add(Reduce(kind, axes), {g.In(shape)})}));
   });
 }
@@ -24,7 +25,8 @@ TEST(Reduce, AnyAxes) {
 TEST(Softmax, AnyAxis) {
   ForSeeds(100, [](TestGraph& g) {
     const Shape shape = SometimesLong(g);
-    const ValueId x = g.Unary(Function::kAffine, g.In(shape), g.OneOf({1.0f, 8.0f}), g.OneOf({0.0f, -120.0f, 120.0f}));
+    const ValueId x = g.Unary(Function::kAffine, g.In(shape), g.OneOf({1.0f, 8.0f}),
+                              g.OneOf({0.0f, -120.0f, 120.0f}));
     const int64_t axis = g.Between(0, shape.size() - 1);
     ExpectMatchesHost(g.Finish({g.Add(Softmax(axis, g.Coin()), {x})}));
   });

@@ -17,13 +17,16 @@ ConvCase RandomWindow(TestGraph& g, int axes, int64_t largest) {
     made.window.pad_begin[i] = g.Between(0, made.kernel[i]);
     made.window.pad_end[i] = g.Between(0, made.kernel[i]);
     const int64_t extent = (made.kernel[i] - 1) * made.window.dilations[i] + 1;
-    made.size.push_back(std::max<int64_t>(extent - made.window.pad_begin[i] - made.window.pad_end[i], 1) + g.Between(0, largest));
+    made.size.push_back(
+        std::max<int64_t>(extent - made.window.pad_begin[i] - made.window.pad_end[i], 1) +
+        g.Between(0, largest));
   }
   return made;
 }
 
 template <typename Op>
-Graph ConvGraph(TestGraph& g, Op op, const ConvCase& with, int64_t channels, int64_t outputs, int64_t groups) {
+Graph ConvGraph(TestGraph& g, Op op, const ConvCase& with, int64_t channels, int64_t outputs,
+                int64_t groups) {
   op.window = with.window;
   op.groups = groups;
   const Shape weights = with.kernel + Dims{channels, outputs * groups};
@@ -61,7 +64,8 @@ TEST(Conv, Winograd) {
     ConvCase with{Window::Dense(2), {3, 3}, {g.Between(12, 20), g.Between(12, 40)}};
     with.window.pad_begin = {g.Between(0, 2), g.Between(0, 2)};
     with.window.pad_end = {g.Between(0, 2), g.Between(0, 2)};
-    const int64_t channels = g.OneOf({23, 32, 49, 70, 130}), outputs = g.OneOf({21, 24, 32, 37, 52, 70});
+    const int64_t channels = g.OneOf({23, 32, 49, 70, 130}),
+                  outputs = g.OneOf({21, 24, 32, 37, 52, 70});
     ExpectMatchesHost(ConvGraph(g, Conv(), with, channels, outputs, 1), {.kernel = "winograd"});
   });
 }
@@ -90,17 +94,25 @@ TEST(Conv, Large) {
   struct Size {
     int64_t side, kernel, channels, outputs, groups;
   };
-  for (const Size& size : {Size{90, 5, 3, 20, 1}, {7, 1, 700, 300, 1}, {4, 2, 200, 150, 1}, {70, 3, 40, 40, 40},
-                           {60, 1, 24, 100, 1}, {7, 3, 160, 150, 1}, {1, 1, 900, 500, 1}, {50, 3, 24, 24, 1}}) {
+  for (const Size& size : {Size{90, 5, 3, 20, 1},
+                           {7, 1, 700, 300, 1},
+                           {4, 2, 200, 150, 1},
+                           {70, 3, 40, 40, 40},
+                           {60, 1, 24, 100, 1},
+                           {7, 3, 160, 150, 1},
+                           {1, 1, 900, 500, 1},
+                           {50, 3, 24, 24, 1}}) {
     TestGraph g(size.side);
     const ValueId x = g.In({1, size.side, size.side + 1, size.channels});
-    ExpectMatchesHost(g.Finish({g.Epilogue(g.Convolve(x, size.kernel, size.outputs, size.groups))}));
+    ExpectMatchesHost(
+        g.Finish({g.Epilogue(g.Convolve(x, size.kernel, size.outputs, size.groups))}));
   }
 }
 
 TEST(Conv, ThreeAxesRunOnTheHost) {
   TestGraph g;
-  ExpectMatchesHost(ConvGraph(g, Conv(), {Window::Dense(3), {2, 3, 2}, {4, 5, 6}}, 3, 5, 1), {.allow_host = true});
+  ExpectMatchesHost(ConvGraph(g, Conv(), {Window::Dense(3), {2, 3, 2}, {4, 5, 6}}, 3, 5, 1),
+                    {.allow_host = true});
 }
 
 TEST(Pool, EveryKindAndRounding) {
@@ -114,7 +126,8 @@ TEST(Pool, EveryKindAndRounding) {
     pool.adaptive = g.Between(0, 5) == 0;
     const ValueId x = g.In(Dims{g.Between(1, 2)} + with.size + Dims{g.Channels()});
     // Windows that are all padding give -FLT_MAX, which would hide every other error.
-    ExpectMatchesHost(g.Finish({g.Unary(Function::kClamp, g.Add(pool, {x}), -2, 2)}), {.allow_host = pool.adaptive});
+    ExpectMatchesHost(g.Finish({g.Unary(Function::kClamp, g.Add(pool, {x}), -2, 2)}),
+                      {.allow_host = pool.adaptive});
   });
 }
 

@@ -16,8 +16,10 @@ void PrintHelp(const Program& program) {
   fmt::print("{}\n\nUsage: {} {} [flags]\n\n", program.summary, program.name, program.argument);
   for (const char* name : program.flags) {
     const gflags::CommandLineFlagInfo flag = gflags::GetCommandLineFlagInfoOrDie(name);
-    const bool has_default = !flag.default_value.empty() && flag.default_value != "false" && flag.default_value != "0";
-    fmt::print("  --{:<13}{}{}\n", name, flag.description, has_default ? " (default: " + flag.default_value + ")" : "");
+    const bool has_default =
+        !flag.default_value.empty() && flag.default_value != "false" && flag.default_value != "0";
+    fmt::print("  --{:<13}{}{}\n", name, flag.description,
+               has_default ? " (default: " + flag.default_value + ")" : "");
   }
   fmt::print("\nExample:\n  {} {}\n", program.name, program.example);
 }
@@ -63,7 +65,9 @@ std::map<std::string, std::vector<int64_t>> ParseShapes(const std::string& flag)
       valid = valid && error == std::errc() && *end == '\0' && dim >= -1;
       shapes[item.substr(0, colon)].push_back(dim);
     }
-    if (!valid) Fail("--input_shape has '{}'; write each as name:1x3x224x224, with commas between inputs", item);
+    if (!valid)
+      Fail("--input_shape has '{}'; write each as name:1x3x224x224, with commas between inputs",
+           item);
     shapes.try_emplace(item.substr(0, colon));
   }
   return shapes;
@@ -71,12 +75,14 @@ std::map<std::string, std::vector<int64_t>> ParseShapes(const std::string& flag)
 
 std::string ShapeText(const std::vector<int64_t>& shape) {
   std::string text;
-  for (const int64_t dim : shape) text += (text.empty() ? "" : "x") + (dim < 0 ? "?" : std::to_string(dim));
+  for (const int64_t dim : shape)
+    text += (text.empty() ? "" : "x") + (dim < 0 ? "?" : std::to_string(dim));
   return shape.empty() ? "scalar" : text;
 }
 
 std::string Printable(std::string text) {
-  std::ranges::replace_if(text, [](unsigned char c) { return c != '\n' && std::iscntrl(c) != 0; }, '?');
+  std::ranges::replace_if(
+      text, [](unsigned char c) { return c != '\n' && std::iscntrl(c) != 0; }, '?');
   return text;
 }
 
@@ -85,7 +91,8 @@ void WriteFile(const std::filesystem::path& path, std::initializer_list<std::str
   // Renaming over a device or a link would replace it instead of writing to it.
   const bool in_place = fs::exists(path) && !fs::is_regular_file(path);
   const fs::path target = fs::is_regular_file(path) ? fs::canonical(path) : path;
-  const std::string draft = in_place ? target.string() : fmt::format("{}.{}.part", target.string(), getpid());
+  const std::string draft =
+      in_place ? target.string() : fmt::format("{}.{}.part", target.string(), getpid());
   std::FILE* file = std::fopen(draft.c_str(), "wb");
   bool written = file != nullptr;
   for (const std::string_view part : parts) {

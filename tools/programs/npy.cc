@@ -12,7 +12,8 @@ namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 // By DataType.
-constexpr std::string_view kCodes[] = {"f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "b1"};
+constexpr std::string_view kCodes[] = {"f4", "f8", "i1", "i2", "i4", "i8",
+                                       "u1", "u2", "u4", "u8", "b1"};
 
 std::string Field(const std::string& header, const std::string& key, const std::string& pattern) {
   std::smatch match;
@@ -42,13 +43,15 @@ Array Read(const std::filesystem::path& path) {
   uint32_t length = 0;
   file.read(reinterpret_cast<char*>(&length), start[6] == 1 ? 2 : 4);
   std::string header(std::min(length, kLongestHeader), ' ');
-  if (!file.read(header.data(), std::ssize(header)) || !std::string_view(start, sizeof start).starts_with(kMagic) || length > kLongestHeader) {
+  if (!file.read(header.data(), std::ssize(header)) ||
+      !std::string_view(start, sizeof start).starts_with(kMagic) || length > kLongestHeader) {
     Fail("it is empty, cut off or not a .npy file; save the input with numpy.save");
   }
 
   const std::string descr = Field(header, "descr", "['\"]([<>|=]\\w+)");
   const auto* code = std::ranges::find(kCodes, descr.substr(1));
-  if (code == std::end(kCodes)) Fail("its type '{}' is not supported; convert it with astype", descr);
+  if (code == std::end(kCodes))
+    Fail("its type '{}' is not supported; convert it with astype", descr);
   Array array{static_cast<DataType>(code - kCodes)};
   const int64_t size = SizeOf(array.type);
   auto bytes = static_cast<double>(size);
@@ -60,9 +63,11 @@ Array Read(const std::filesystem::path& path) {
     Fail("the file is cut off; copy or save it again");
   }
   array.bytes.resize(static_cast<size_t>(bytes));
-  if (!file.read(array.bytes.data(), std::ssize(array.bytes))) Fail("it could not be read; copy or save it again");
+  if (!file.read(array.bytes.data(), std::ssize(array.bytes)))
+    Fail("it could not be read; copy or save it again");
 
-  for (auto element = array.bytes.begin(); descr[0] == '>' && element != array.bytes.end(); element += size) {
+  for (auto element = array.bytes.begin(); descr[0] == '>' && element != array.bytes.end();
+       element += size) {
     std::reverse(element, element + size);
   }
   if (Field(header, "fortran_order", "(True|False)") == "True") array.bytes = ToRowMajor(array);
@@ -82,10 +87,16 @@ Array ReadNpy(const std::filesystem::path& path) {
 void WriteNpy(const std::filesystem::path& path, const Tensor& tensor) {
   std::string dims;
   for (const int64_t dim : tensor.shape()) dims += fmt::format("{},", dim);
-  std::string header = fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': ({}), }}", kCodes[static_cast<int>(tensor.type())], dims);
-  header.append(63 - (header.size() + 10) % 64, ' ') += '\n';  // The elements start at a multiple of 64.
-  const char version_and_length[] = {1, 0, static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256)};
-  WriteFile(path, {kMagic, {version_and_length, 4}, header, {static_cast<const char*>(tensor.data()), tensor.bytes()}});
+  std::string header = fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': ({}), }}",
+                                   kCodes[static_cast<int>(tensor.type())], dims);
+  header.append(63 - (header.size() + 10) % 64, ' ') +=
+      '\n';  // The elements start at a multiple of 64.
+  const char version_and_length[] = {1, 0, static_cast<char>(header.size() % 256),
+                                     static_cast<char>(header.size() / 256)};
+  WriteFile(path, {kMagic,
+                   {version_and_length, 4},
+                   header,
+                   {static_cast<const char*>(tensor.data()), tensor.bytes()}});
 }
 
 }  // namespace skiff::tools

@@ -1,30 +1,37 @@
 #include "run_flags.h"
 
-DEFINE_string(inputs, "", ".npy files, comma-separated: in the model's order, or each as name=file");
+DEFINE_string(inputs, "",
+              ".npy files, comma-separated: in the model's order, or each as name=file");
 DEFINE_string(targets, "cpu", "where to run, best first: cpu, host");
 DEFINE_int32(threads, 1, "how many threads to use");
 DEFINE_string(max_isa, "", "cap the instruction set: avx512, avx2, ssse3 or neon");
 
 namespace skiff::tools {
 
-Options OptionsFromFlags() { return {.threads = FLAGS_threads, .targets = FLAGS_targets, .max_isa = FLAGS_max_isa}; }
+Options OptionsFromFlags() {
+  return {.threads = FLAGS_threads, .targets = FLAGS_targets, .max_isa = FLAGS_max_isa};
+}
 
 std::vector<NamedArray> ReadInputs() {
   std::vector<NamedArray> inputs;
   for (const std::string& item : SplitAt(FLAGS_inputs, ',')) {
     const size_t equals = std::filesystem::exists(item) ? std::string::npos : item.find('=');
-    inputs.push_back({equals == std::string::npos ? "" : item.substr(0, equals), ReadNpy(item.substr(equals + 1))});
+    inputs.push_back({equals == std::string::npos ? "" : item.substr(0, equals),
+                      ReadNpy(item.substr(equals + 1))});
   }
   return inputs;
 }
 
 std::vector<Array> InModelOrder(std::vector<NamedArray> inputs, const std::vector<Port>& ports) {
   if (inputs.size() != ports.size()) {
-    Fail("--inputs has {} file(s), but the model takes {}; give {}", inputs.size(), ports.size(), ports.empty() ? "none" : NamesOf(ports));
+    Fail("--inputs has {} file(s), but the model takes {}; give {}", inputs.size(), ports.size(),
+         ports.empty() ? "none" : NamesOf(ports));
   }
   for (const NamedArray& input : inputs) {
-    if (!input.name.empty() && std::ranges::count(inputs, input.name, &NamedArray::name) != std::ranges::count(ports, input.name, &Port::name)) {
-      Fail("--inputs names '{}' twice or wrongly; the model's inputs are {}", input.name, NamesOf(ports));
+    if (!input.name.empty() && std::ranges::count(inputs, input.name, &NamedArray::name) !=
+                                   std::ranges::count(ports, input.name, &Port::name)) {
+      Fail("--inputs names '{}' twice or wrongly; the model's inputs are {}", input.name,
+           NamesOf(ports));
     }
   }
   std::vector<Array> arrays;
@@ -45,7 +52,8 @@ std::vector<Tensor> ViewsOf(const std::vector<Array>& arrays) {
 
 std::string NamesOf(const std::vector<Port>& ports) {
   std::string names;
-  for (const Port& port : ports) names += fmt::format("{}'{}'", names.empty() ? "" : ", ", port.name);
+  for (const Port& port : ports)
+    names += fmt::format("{}'{}'", names.empty() ? "" : ", ", port.name);
   return names;
 }
 

@@ -22,7 +22,8 @@ template <typename Work>
 double Milliseconds(const Work& work) {
   const auto start = std::chrono::steady_clock::now();
   work();
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+      .count();
 }
 
 int64_t MemoryBytes(const std::string& field) {
@@ -43,18 +44,23 @@ std::vector<Array> RandomInputs(const std::vector<Port>& ports) {
     if (const auto given = shapes.extract(port.name)) array.shape = given.mapped();
     arrays.push_back(array);
   }
-  if (!shapes.empty()) Fail("--input_shape names '{}', but the model's inputs are {}", shapes.begin()->first, NamesOf(ports));
+  if (!shapes.empty())
+    Fail("--input_shape names '{}', but the model's inputs are {}", shapes.begin()->first,
+         NamesOf(ports));
   std::minstd_rand random;
   std::uniform_real_distribution<float> uniform(-1, 1);
   for (size_t i = 0; i < ports.size(); ++i) {
     Array& array = arrays[i];
-    const double count = std::accumulate(array.shape.begin(), array.shape.end(), 1.0, std::multiplies());
+    const double count =
+        std::accumulate(array.shape.begin(), array.shape.end(), 1.0, std::multiplies());
     if (std::ranges::count(array.shape, -1) > 0 || count > INT32_MAX) {
-      Fail("input '{}' is {}, which is open or too large; give --input_shape or --inputs", ports[i].name, ShapeText(array.shape));
+      Fail("input '{}' is {}, which is open or too large; give --input_shape or --inputs",
+           ports[i].name, ShapeText(array.shape));
     }
     array.bytes.resize(static_cast<size_t>(count) * SizeOf(array.type));
     if (array.type != DataType::kFloat32) continue;
-    std::generate_n(reinterpret_cast<float*>(array.bytes.data()), static_cast<size_t>(count), [&] { return uniform(random); });
+    std::generate_n(reinterpret_cast<float*>(array.bytes.data()), static_cast<size_t>(count),
+                    [&] { return uniform(random); });
   }
   return arrays;
 }
@@ -65,7 +71,9 @@ std::vector<double> Time(const Work& work) {
   constexpr size_t kFewestRuns = 5, kMostRuns = 20'000;
   for (uint32_t i = 0; i < FLAGS_warmup; ++i) work();
   std::vector<double> times;
-  for (double total = 0; FLAGS_runs > 0 ? times.size() < FLAGS_runs : times.size() < kFewestRuns || (total < 500 && times.size() < kMostRuns);) {
+  for (double total = 0;
+       FLAGS_runs > 0 ? times.size() < FLAGS_runs
+                      : times.size() < kFewestRuns || (total < 500 && times.size() < kMostRuns);) {
     total += times.emplace_back(Milliseconds(work));
   }
   std::ranges::sort(times);
@@ -81,15 +89,21 @@ Json Profile(const Model& model, const std::vector<Tensor>& inputs, size_t runs)
   std::map<size_t, std::vector<double>> seconds;
   for (size_t run = 0; run < std::clamp<size_t>(runs, 3, 500); ++run) {
     Check(predictor.Run(inputs));
-    for (size_t i = 0; const skiff_step* step = predictor.step(i); ++i) seconds[i].push_back(step->seconds);
+    for (size_t i = 0; const skiff_step* step = predictor.step(i); ++i)
+      seconds[i].push_back(step->seconds);
   }
   Json rows = Json::array();
   for (auto& [i, times] : seconds) {
     std::ranges::sort(times);
     const skiff_step& step = *predictor.step(i);
     const double median = times[times.size() / 2];
-    rows.push_back({{"name", step.name}, {"kernel", step.kernel}, {"target", step.target}, {"shape", Tensor(step.result).shape()},
-                    {"ms", median * 1e3}, {"gflops", median > 0 ? 2e-9 * static_cast<double>(step.multiply_adds) / median : 0}});
+    rows.push_back(
+        {{"name", step.name},
+         {"kernel", step.kernel},
+         {"target", step.target},
+         {"shape", Tensor(step.result).shape()},
+         {"ms", median * 1e3},
+         {"gflops", median > 0 ? 2e-9 * static_cast<double>(step.multiply_adds) / median : 0}});
   }
   return rows;
 }
@@ -97,11 +111,14 @@ Json Profile(const Model& model, const std::vector<Tensor>& inputs, size_t runs)
 void PrintProfile(const Json& rows) {
   double total = 0;
   for (const Json& row : rows) total += row["ms"].get<double>();
-  fmt::print("{:<7}{:<32}{:<18}{:>9}{:>7}{:>9}  {}\n", "target", "kernel", "result", "ms", "share", "GFLOP/s", "node");
+  fmt::print("{:<7}{:<32}{:<18}{:>9}{:>7}{:>9}  {}\n", "target", "kernel", "result", "ms", "share",
+             "GFLOP/s", "node");
   for (const Json& row : rows) {
     const double ms = row["ms"], gflops = row["gflops"];
-    fmt::print("{:<7}{:<32}{:<18}{:>9.4f}{:>6.1f}%{:>9}  {}\n", row["target"].get<std::string>(), row["kernel"].get<std::string>(),
-               ShapeText(row["shape"]), ms, total > 0 ? 100 * ms / total : 0, gflops > 0 ? fmt::format("{:.1f}", gflops) : "", Printable(row["name"]));
+    fmt::print("{:<7}{:<32}{:<18}{:>9.4f}{:>6.1f}%{:>9}  {}\n", row["target"].get<std::string>(),
+               row["kernel"].get<std::string>(), ShapeText(row["shape"]), ms,
+               total > 0 ? 100 * ms / total : 0, gflops > 0 ? fmt::format("{:.1f}", gflops) : "",
+               Printable(row["name"]));
   }
   fmt::print("\n");
 }
@@ -109,15 +126,19 @@ void PrintProfile(const Json& rows) {
 void PrintReport(const Json& report) {
   const auto number = [&](const char* key) { return report[key].get<double>(); };
   if (report.contains("profile")) PrintProfile(report["profile"]);
-  fmt::print("run        {:.4g} ms median, {:.4g} min, {:.4g} p90 ({} runs, {} thread(s))\n", number("median_ms"), number("min_ms"),
-             number("p90_ms"), report["runs"].dump(), report["threads"].dump());
-  fmt::print("start      {:.3g} ms to load, {:.4g} ms for the first run\n", number("load_ms"), number("first_run_ms"));
-  fmt::print("memory     {:.2f} MB of arena, {:.2f} MB resident at peak\n", number("arena_bytes") / 1e6, number("peak_rss_bytes") / 1e6);
+  fmt::print("run        {:.4g} ms median, {:.4g} min, {:.4g} p90 ({} runs, {} thread(s))\n",
+             number("median_ms"), number("min_ms"), number("p90_ms"), report["runs"].dump(),
+             report["threads"].dump());
+  fmt::print("start      {:.3g} ms to load, {:.4g} ms for the first run\n", number("load_ms"),
+             number("first_run_ms"));
+  fmt::print("memory     {:.2f} MB of arena, {:.2f} MB resident at peak\n",
+             number("arena_bytes") / 1e6, number("peak_rss_bytes") / 1e6);
   fmt::print("placement  {}\n", report["placement"].dump());
 }
 
 void Run(const std::string& file) {
-  if (!FLAGS_inputs.empty() && !FLAGS_input_shape.empty()) Fail("give --inputs or --input_shape, not both");
+  if (!FLAGS_inputs.empty() && !FLAGS_input_shape.empty())
+    Fail("give --inputs or --input_shape, not both");
   std::vector<NamedArray> files = ReadInputs();
   const int64_t resident = MemoryBytes("VmRSS:");
   Model model;
@@ -127,21 +148,27 @@ void Run(const std::string& file) {
     Check(model.Load(file));
     Check(predictor.Open(model, OptionsFromFlags()));
   });
-  const std::vector<Array> arrays = files.empty() ? RandomInputs(model.inputs()) : InModelOrder(std::move(files), model.inputs());
+  const std::vector<Array> arrays =
+      files.empty() ? RandomInputs(model.inputs()) : InModelOrder(std::move(files), model.inputs());
   const std::vector<Tensor> inputs = ViewsOf(arrays);
   std::vector<std::vector<char>> outputs(model.outputs().size());
   const auto run = [&] {
     Check(predictor.Run(inputs));
     for (size_t i = 0; i < outputs.size(); ++i) {
       const Tensor output = predictor.output(i);
-      outputs[i].assign(static_cast<const char*>(output.data()), static_cast<const char*>(output.data()) + output.bytes());
+      outputs[i].assign(static_cast<const char*>(output.data()),
+                        static_cast<const char*>(output.data()) + output.bytes());
     }
   };
   report["first_run_ms"] = Milliseconds(run);
   const std::vector<double> times = Time(run);
-  report.update({{"runs", times.size()}, {"min_ms", times[0]}, {"median_ms", times[times.size() / 2]},
-                 {"p90_ms", times[times.size() * 9 / 10]}, {"arena_bytes", predictor.arena_bytes()},
-                 {"live_bytes", predictor.live_bytes()}, {"peak_rss_bytes", MemoryBytes("VmHWM:") - resident}});
+  report.update({{"runs", times.size()},
+                 {"min_ms", times[0]},
+                 {"median_ms", times[times.size() / 2]},
+                 {"p90_ms", times[times.size() * 9 / 10]},
+                 {"arena_bytes", predictor.arena_bytes()},
+                 {"live_bytes", predictor.live_bytes()},
+                 {"peak_rss_bytes", MemoryBytes("VmHWM:") - resident}});
   std::map<std::string, int> placement;
   for (size_t i = 0; const skiff_step* step = predictor.step(i); ++i) {
     if (step->nodes > 0) placement[step->target] += step->nodes;
@@ -156,7 +183,12 @@ void Run(const std::string& file) {
 }  // namespace skiff::tools
 
 int main(int argc, char** argv) {
-  return skiff::tools::Main({"skiff_bench", "Times a .skiff file, and measures its start and its memory.", "FILE",
-                             {"inputs", "input_shape", "targets", "threads", "max_isa", "warmup", "runs", "profile", "json"},
-                             "model.skiff --input_shape=x:1x3x224x224 --threads=2 --profile", skiff::tools::Run}, argc, argv);
+  return skiff::tools::Main({"skiff_bench",
+                             "Times a .skiff file, and measures its start and its memory.",
+                             "FILE",
+                             {"inputs", "input_shape", "targets", "threads", "max_isa", "warmup",
+                              "runs", "profile", "json"},
+                             "model.skiff --input_shape=x:1x3x224x224 --threads=2 --profile",
+                             skiff::tools::Run},
+                            argc, argv);
 }

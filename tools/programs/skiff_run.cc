@@ -16,13 +16,15 @@ void Run(const std::string& file) {
 
   std::error_code error;
   std::filesystem::create_directories(FLAGS_out_dir, error);
-  if (error) Fail("cannot make folder {} ({}); choose another --out_dir", FLAGS_out_dir, error.message());
+  if (error)
+    Fail("cannot make folder {} ({}); choose another --out_dir", FLAGS_out_dir, error.message());
   const std::vector<Port> outputs = model.outputs();
   for (size_t i = 0; i < outputs.size(); ++i) {
     const auto path = std::filesystem::path(FLAGS_out_dir) / fmt::format("{}.npy", i);
     const Tensor output = predictor.output(i);
     WriteNpy(path, output);
-    fmt::print("{}  {}  {} {}\n", path.string(), Printable(outputs[i].name), NameOf(output.type()), ShapeText(output.shape()));
+    fmt::print("{}  {}  {} {}\n", path.string(), Printable(outputs[i].name), NameOf(output.type()),
+               ShapeText(output.shape()));
   }
 }
 
@@ -30,7 +32,11 @@ void Run(const std::string& file) {
 }  // namespace skiff::tools
 
 int main(int argc, char** argv) {
-  return skiff::tools::Main({"skiff_run", "Runs a .skiff file on .npy inputs and saves its outputs.", "FILE",
+  return skiff::tools::Main({"skiff_run",
+                             "Runs a .skiff file on .npy inputs and saves its outputs.",
+                             "FILE",
                              {"inputs", "out_dir", "targets", "threads", "max_isa"},
-                             "model.skiff --inputs=x.npy --out_dir=out --threads=2", skiff::tools::Run}, argc, argv);
+                             "model.skiff --inputs=x.npy --out_dir=out --threads=2",
+                             skiff::tools::Run},
+                            argc, argv);
 }

@@ -19,7 +19,8 @@ struct ConvBase : Op {
     const Shape& x = in[0].shape;
     const Shape& weights = in[1].shape;
     SKIFF_REQUIRE(weights.size() == x.size() && x.size() >= 3 && weights.Product() > 0,
-                  "weights of shape ", weights, " do not fit an input of ", x.size(), " dimensions");
+                  "weights of shape ", weights, " do not fit an input of ", x.size(),
+                  " dimensions");
     SKIFF_TRY(window.Check(x, Kernel(in)));
     const int64_t outputs = weights.back();
     SKIFF_REQUIRE(groups >= 1 && outputs % groups == 0, groups, " groups do not divide ", outputs,
@@ -60,7 +61,9 @@ struct ConvTranspose : OpOf<ConvTranspose, ConvBase> {
   // Padding::kSame* gives the pads that a forward convolution would give this input (Paddle).
   bool forward_pads = false;
 
-  void Fields(Archive& archive) override { archive(window, groups, output_padding, output_size, forward_pads); }
+  void Fields(Archive& archive) override {
+    archive(window, groups, output_padding, output_size, forward_pads);
+  }
 
   Geometry Measure(const Operands& in) const override {
     return window.Measure(in[0].shape, Kernel(in), [&](WindowAxis& axis, int i) {

@@ -160,10 +160,10 @@ struct Pad : OpOf<Pad, CopyOp> {
       if (dim == kOpen) continue;
       const auto [least, most] = std::minmax({before[i], after[i]});
       const int64_t kept = least < -dim ? -1 : Kept(dim, before[i], after[i]);
-      SKIFF_REQUIRE(kept >= 0 && most <= kMaxElements &&
-                        (mode == Mode::kConstant || most <= 0 ||
-                         kept > (mode == Mode::kReflect ? most : 0)),
-                    "pads ", before[i], " and ", after[i], " do not fit a dimension of ", dim);
+      SKIFF_REQUIRE(
+          kept >= 0 && most <= kMaxElements &&
+              (mode == Mode::kConstant || most <= 0 || kept > (mode == Mode::kReflect ? most : 0)),
+          "pads ", before[i], " and ", after[i], " do not fit a dimension of ", dim);
       dim += before[i] + after[i];
     }
     return {};

@@ -50,9 +50,9 @@ struct Elementwise : OpOf<Elementwise> {
                     "its program reads an operand that does not exist");
       const DataType type = TypeOf(step.a, in);
       SKIFF_REQUIRE(IsFloat(type) || TakesIntegers(step.function), "it takes floats, not ", type);
-      SKIFF_REQUIRE(!IsBinary(step.function) || step.function == Function::kPow ||
-                        TypeOf(step.b, in) == type,
-                    "it mixes ", type, " and ", TypeOf(step.b, in));
+      SKIFF_REQUIRE(
+          !IsBinary(step.function) || step.function == Function::kPow || TypeOf(step.b, in) == type,
+          "it mixes ", type, " and ", TypeOf(step.b, in));
     }
     out[0].type = TypeOf(length - 1, in);
     for (int i = 0; i < in.size(); ++i) {

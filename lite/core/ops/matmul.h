@@ -19,8 +19,8 @@ struct MatMul : OpOf<MatMul> {
     SKIFF_TRY(RequireFloat32(in));
     const Shape& a = in[0].shape;
     const Shape& b = in[1].shape;
-    SKIFF_REQUIRE(a.size() >= 2 && b.size() >= 2 && MayEqual(a.back(), b[b.size() - 2]),
-                  "shapes ", a, " and ", b, " cannot be multiplied");
+    SKIFF_REQUIRE(a.size() >= 2 && b.size() >= 2 && MayEqual(a.back(), b[b.size() - 2]), "shapes ",
+                  a, " and ", b, " cannot be multiplied");
     SKIFF_REQUIRE(in.size() == 2 || (in[2].rank() == 1 && MayEqual(in[2].count(), b.back())),
                   "its bias must have ", b.back(), " elements");
     const Shape batch = SKIFF_TRY(Broadcast(Batch(in[0]), Batch(in[1])));

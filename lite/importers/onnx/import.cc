@@ -15,15 +15,18 @@ std::string NameOf(const NodeProto& node) {
 
 Status AddInput(Scope& scope, const ValueInfoProto& input) {
   const ValueInfoProto::TensorType& declared = input.type().tensor_type();
-  const DataType type = SKIFF_TRY(TypeOf(declared.elem_type()).In(Cat("input '", input.name(), "'")));
+  const DataType type =
+      SKIFF_TRY(TypeOf(declared.elem_type()).In(Cat("input '", input.name(), "'")));
   Shape shape;
   for (const auto& dim : declared.shape().dim()) {
     shape.push_back(dim.has_dim_value() ? std::max(dim.dim_value(), kOpen) : kOpen);
   }
-  return scope.AddInput(input.name(), type, declared.has_shape() ? std::optional(shape) : std::nullopt);
+  return scope.AddInput(input.name(), type,
+                        declared.has_shape() ? std::optional(shape) : std::nullopt);
 }
 
-Status AddNode(Scope& scope, const NodeProto& proto, int64_t opset, const std::filesystem::path& path) {
+Status AddNode(Scope& scope, const NodeProto& proto, int64_t opset,
+               const std::filesystem::path& path) {
   constexpr int kFloatAttribute = 1, kIntegerAttribute = 2;
   SourceNode node{{}, scope.builder, opset, proto.output_size()};
   for (const std::string& name : proto.input()) {
@@ -32,7 +35,9 @@ Status AddNode(Scope& scope, const NodeProto& proto, int64_t opset, const std::f
   }
   for (const AttributeProto& stored : proto.attribute()) {
     Attributes::Attribute& attribute = node[stored.name()];
-    attribute = {{stored.ints().begin(), stored.ints().end()}, {stored.floats().begin(), stored.floats().end()}, stored.s()};
+    attribute = {{stored.ints().begin(), stored.ints().end()},
+                 {stored.floats().begin(), stored.floats().end()},
+                 stored.s()};
     // Writers that use proto3 leave out a value of zero.
     if (stored.has_f() || stored.type() == kFloatAttribute) attribute.floats = {stored.f()};
     if (stored.has_i() || stored.type() == kIntegerAttribute) attribute.integers = {stored.i()};
@@ -54,9 +59,11 @@ Status AddNode(Scope& scope, const NodeProto& proto, int64_t opset, const std::f
 }  // namespace
 }  // namespace onnx
 
-Result<Imported> ImportOnnx(const std::filesystem::path& path, std::string_view bytes, const ImportOptions& options) {
+Result<Imported> ImportOnnx(const std::filesystem::path& path, std::string_view bytes,
+                            const ImportOptions& options) {
   onnx::ModelProto model;
-  SKIFF_REQUIRE(model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) && model.has_graph() && !model.opset_import().empty(),
+  SKIFF_REQUIRE(model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) &&
+                    model.has_graph() && !model.opset_import().empty(),
                 "the file is cut off, damaged or not an ONNX model; download or export it again");
   const onnx::GraphProto& graph = model.graph();
   Unsupported unsupported;
@@ -72,12 +79,13 @@ Result<Imported> ImportOnnx(const std::filesystem::path& path, std::string_view 
   for (const auto& set : model.opset_import()) {
     if (onnx::IsStandard(set.domain())) opset = set.version();
   }
-  SKIFF_REQUIRE(opset >= onnx::kOldestOpset, "opset ", opset, " is too old; raise it to ", onnx::kOldestOpset,
-                " or later with onnx.version_converter");
+  SKIFF_REQUIRE(opset >= onnx::kOldestOpset, "opset ", opset, " is too old; raise it to ",
+                onnx::kOldestOpset, " or later with onnx.version_converter");
 
   Scope scope(options);
   for (const onnx::TensorProto& tensor : graph.initializer()) {
-    const ValueId id = SKIFF_TRY(onnx::AddTensor(scope.builder, tensor, path).In(Cat("tensor '", tensor.name(), "'")));
+    const ValueId id = SKIFF_TRY(
+        onnx::AddTensor(scope.builder, tensor, path).In(Cat("tensor '", tensor.name(), "'")));
     scope.Set(tensor.name(), id);
   }
   for (const onnx::ValueInfoProto& input : graph.input()) {
@@ -85,9 +93,11 @@ Result<Imported> ImportOnnx(const std::filesystem::path& path, std::string_view 
   }
   SKIFF_TRY(scope.CheckInputNames());
   for (const onnx::NodeProto& node : graph.node()) {
-    SKIFF_TRY(onnx::AddNode(scope, node, opset, path).In(Cat("node '", onnx::NameOf(node), "' (", node.op_type(), ")")));
+    SKIFF_TRY(onnx::AddNode(scope, node, opset, path)
+                  .In(Cat("node '", onnx::NameOf(node), "' (", node.op_type(), ")")));
   }
-  for (const onnx::ValueInfoProto& output : graph.output()) SKIFF_TRY(scope.AddOutput(output.name()));
+  for (const onnx::ValueInfoProto& output : graph.output())
+    SKIFF_TRY(scope.AddOutput(output.name()));
   return std::move(scope).Finish(graph.node_size());
 }
 

@@ -31,14 +31,16 @@ template <Function F>
 Id Chain(N n) {
   const std::vector<ValueId> operands = n.Present();
   ValueId result = operands[0];
-  for (ValueId next : std::span(operands).subspan(1)) result = SKIFF_TRY(n.b.Binary(F, result, next));
+  for (ValueId next : std::span(operands).subspan(1))
+    result = SKIFF_TRY(n.b.Binary(F, result, next));
   return result;
 }
 
 template <Reduce::Kind Kind>
 Id Reduction(N n) {
   Dims axes = SKIFF_TRY(n.ConstantList("axes", 1));
-  if (axes.empty() && n.Integer("noop_with_empty_axes", 0) == 0) axes = Dims::Iota(n.b.RankOf(n.in(0)));
+  if (axes.empty() && n.Integer("noop_with_empty_axes", 0) == 0)
+    axes = Dims::Iota(n.b.RankOf(n.in(0)));
   return lower::Reduction(n.b, Kind, n.in(0), axes, n.Integer("keepdims", 1) != 0);
 }
 
@@ -53,24 +55,29 @@ Id Softmaxed(N n) {
   const int rank = n.b.RankOf(n.in(0));
   const int64_t axis = SKIFF_TRY(lower::Axis(n.Integer("axis", n.opset < 13 ? 1 : -1), rank));
   if (n.opset >= 13 || axis == rank - 1) return lower::SoftmaxOn(n.b, n.in(0), axis, Log);
-  const ValueId rows = SKIFF_TRY(lower::SoftmaxOn(n.b, SKIFF_TRY(lower::Flatten(n.b, n.in(0), axis)), 1, Log));
+  const ValueId rows =
+      SKIFF_TRY(lower::SoftmaxOn(n.b, SKIFF_TRY(lower::Flatten(n.b, n.in(0), axis)), 1, Log));
   const ValueId shape = SKIFF_TRY(lower::Dimensions(n.b, n.in(0)));
   return n.b.Add(Reshape(), {rows, shape});
 }
 
 Id BatchNormalization(N n) {
-  SKIFF_REQUIRE(n.Integer("training_mode", 0) == 0, "it is in training mode; export the model for inference");
-  return lower::BatchNorm(n.b, n.in(0), {n.in(1), n.in(2), n.in(3), n.in(4)}, n.Float("epsilon", 1e-5f), 1);
+  SKIFF_REQUIRE(n.Integer("training_mode", 0) == 0,
+                "it is in training mode; export the model for inference");
+  return lower::BatchNorm(n.b, n.in(0), {n.in(1), n.in(2), n.in(3), n.in(4)},
+                          n.Float("epsilon", 1e-5f), 1);
 }
 
 Id LayerNormalization(N n) {
-  ValueId y = SKIFF_TRY(lower::Standardize(n.b, n.in(0), n.Integer("axis", -1), n.Float("epsilon", 1e-5f)));
+  ValueId y =
+      SKIFF_TRY(lower::Standardize(n.b, n.in(0), n.Integer("axis", -1), n.Float("epsilon", 1e-5f)));
   y = SKIFF_TRY(n.b.Binary(kMul, y, n.in(1)));
   return n.Optional(2) ? n.b.Binary(kAdd, y, n.in(2)) : y;
 }
 
 Id Gemm(N n) {
-  ValueId y = SKIFF_TRY(lower::MatrixProduct(n.b, n.in(0), n.in(1), n.Integer("transA", 0) != 0, n.Integer("transB", 0) != 0));
+  ValueId y = SKIFF_TRY(lower::MatrixProduct(n.b, n.in(0), n.in(1), n.Integer("transA", 0) != 0,
+                                             n.Integer("transB", 0) != 0));
   y = SKIFF_TRY(lower::Affine(n.b, y, n.Float("alpha", 1)));
   if (!n.Optional(2)) return y;
   return n.b.Binary(kAdd, y, SKIFF_TRY(lower::Affine(n.b, n.in(2), n.Float("beta", 1))));
@@ -91,7 +98,9 @@ Id Constant(N n) {
   if (n.tensor) return *n.tensor;
   if (n.Has("value_float")) return n.b.Scalar(n.Float("value_float", 0));
   if (n.Has("value_floats")) return n.b.Floats(n.Floats("value_floats"));
-  SKIFF_REQUIRE(n.Has("value_int") || n.Has("value_ints"), "sparse and string constants are not supported; export the model with dense numbers");
+  SKIFF_REQUIRE(
+      n.Has("value_int") || n.Has("value_ints"),
+      "sparse and string constants are not supported; export the model with dense numbers");
   const std::vector<int64_t>& list = n.List(n.Has("value_int") ? "value_int" : "value_ints");
   return n.b.Constant(DataType::kInt64, n.Has("value_int") ? Shape{} : Shape{std::ssize(list)},
                       {reinterpret_cast<const char*>(list.data()), list.size() * sizeof(int64_t)});
@@ -120,19 +129,23 @@ Id Transposed(N n) {
 }
 
 Id Sliced(N n) {
-  const auto list = [&](const char* attribute, int i) { return n.Optional(i) ? n.in(i) : n.b.Integers(n.Integers(attribute)); };
+  const auto list = [&](const char* attribute, int i) {
+    return n.Optional(i) ? n.in(i) : n.b.Integers(n.Integers(attribute));
+  };
   const ValueId starts = list("starts", 1), ends = list("ends", 2);
   const int count = SKIFF_TRY(n.b[starts].Integers()).size();
   Dims axes = SKIFF_TRY(n.ConstantList("axes", 3));
   axes = SKIFF_TRY(lower::Axes(axes.empty() ? Dims::Iota(count) : axes, n.b.RankOf(n.in(0))));
-  return n.b.Add(Slice(axes), {n.in(0), starts, ends, n.Optional(4) ? n.in(4) : n.b.Integers(Dims::Filled(count, 1))});
+  return n.b.Add(Slice(axes), {n.in(0), starts, ends,
+                               n.Optional(4) ? n.in(4) : n.b.Integers(Dims::Filled(count, 1))});
 }
 
 Id Split(N n) {
   std::vector<int64_t> sizes = n.List("split");
   if (n.Optional(1)) {
     const Value given = n.b[n.in(1)];
-    SKIFF_REQUIRE(given.constant, "its sizes are computed at run time; export the model with constant ones");
+    SKIFF_REQUIRE(given.constant,
+                  "its sizes are computed at run time; export the model with constant ones");
     for (int64_t i = 0; i < given.count(); ++i) sizes.push_back(given.Integer(i));
   }
   n.outputs = SKIFF_TRY(lower::Split(n.b, n.in(0), n.Integer("axis", 0), sizes, n.output_count));
@@ -141,18 +154,24 @@ Id Split(N n) {
 
 Id Padded(N n) {
   const std::string mode = n.Text("mode", "constant");
-  SKIFF_REQUIRE(mode == "constant" || mode == "edge" || mode == "reflect", "mode '", mode, "' is not supported; export the model with another");
+  SKIFF_REQUIRE(mode == "constant" || mode == "edge" || mode == "reflect", "mode '", mode,
+                "' is not supported; export the model with another");
   const int rank = n.b.RankOf(n.in(0));
-  const Dims axes = SKIFF_TRY(lower::Axes(n.Optional(3) ? SKIFF_TRY(n.ConstantList("", 3)) : Dims::Iota(rank), rank));
+  const Dims axes = SKIFF_TRY(
+      lower::Axes(n.Optional(3) ? SKIFF_TRY(n.ConstantList("", 3)) : Dims::Iota(rank), rank));
   const std::vector<int64_t>& listed = n.List("pads");
   const auto half = [&](int64_t side) -> Id {
-    if (n.Optional(1)) return lower::SliceAxis(n.b, n.in(1), 0, side * axes.size(), (side + 1) * axes.size());
+    if (n.Optional(1))
+      return lower::SliceAxis(n.b, n.in(1), 0, side * axes.size(), (side + 1) * axes.size());
     const int64_t size = std::ssize(listed) / 2;
     return n.b.Integers({listed.begin() + side * size, listed.begin() + (side + 1) * size});
   };
   const ValueId before = SKIFF_TRY(half(0)), after = SKIFF_TRY(half(1));
-  const ValueId filler = SKIFF_TRY(n.Optional(2) ? n.in(2) : n.b.Cast(n.b.Scalar(n.Float("value", 0)), n.b[n.in(0)].type));
-  return n.b.Add(Pad(axes, mode == "edge" ? Pad::Mode::kEdge : mode == "reflect" ? Pad::Mode::kReflect : Pad::Mode::kConstant),
+  const ValueId filler = SKIFF_TRY(
+      n.Optional(2) ? n.in(2) : n.b.Cast(n.b.Scalar(n.Float("value", 0)), n.b[n.in(0)].type));
+  return n.b.Add(Pad(axes, mode == "edge"      ? Pad::Mode::kEdge
+                           : mode == "reflect" ? Pad::Mode::kReflect
+                                               : Pad::Mode::kConstant),
                  {n.in(0), before, after, filler});
 }
 
@@ -160,7 +179,8 @@ Id DepthToSpace(N n) {
   const int64_t block = n.Integer("blocksize", 1);
   const bool depth_last = n.Text("mode", "DCR") == "DCR";
   ValueId x = SKIFF_TRY(n.b.Permute(n.in(0), {0, 2, 3, 1}));
-  x = SKIFF_TRY(n.b.ReshapeTo(x, depth_last ? Dims{0, 0, 0, block, block, -1} : Dims{0, 0, 0, -1, block, block}));
+  x = SKIFF_TRY(n.b.ReshapeTo(
+      x, depth_last ? Dims{0, 0, 0, block, block, -1} : Dims{0, 0, 0, -1, block, block}));
   x = SKIFF_TRY(n.b.Permute(x, depth_last ? Dims{0, 1, 3, 2, 4, 5} : Dims{0, 1, 4, 2, 5, 3}));
   return n.b.Permute(SKIFF_TRY(n.b.Add(Regroup({1, 2, 2, 1}), {x})), {0, 3, 1, 2});
 }

@@ -11,12 +11,14 @@ struct SourceNode : Attributes {
   int64_t opset;
   int output_count;
   std::vector<lower::OptionalId> inputs = {};
-  lower::OptionalId tensor = {};  // Its one tensor attribute.
+  lower::OptionalId tensor = {};      // Its one tensor attribute.
   std::vector<ValueId> outputs = {};  // Set by a rule with more than one.
 
   // An input that the rule's entry requires.
   ValueId in(int i) const { return inputs[i].value(); }
-  lower::OptionalId Optional(int i) const { return i < std::ssize(inputs) ? inputs[i] : std::nullopt; }
+  lower::OptionalId Optional(int i) const {
+    return i < std::ssize(inputs) ? inputs[i] : std::nullopt;
+  }
   std::vector<ValueId> Present() const;
   // A constant list that was an attribute in older opsets and is input `i` in newer ones.
   Result<Dims> ConstantList(const std::string& attribute, int i) const;

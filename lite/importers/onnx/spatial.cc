@@ -7,7 +7,8 @@ namespace {
 using lower::Id;
 
 template <typename T>
-Result<T> Choice(const SourceNode& n, const std::string& attribute, std::initializer_list<std::pair<std::string, T>> choices) {
+Result<T> Choice(const SourceNode& n, const std::string& attribute,
+                 std::initializer_list<std::pair<std::string, T>> choices) {
   const std::string given = n.Text(attribute, choices.begin()->first);
   for (const auto& [name, value] : choices) {
     if (name == given) return value;
@@ -21,9 +22,13 @@ Result<Window> ReadWindow(const SourceNode& n) {
   Window window = Window::Dense(axes);
   window.strides = n.Integers("strides", window.strides);
   window.dilations = n.Integers("dilations", window.dilations);
-  window.padding = SKIFF_TRY(Choice<Window::Padding>(
-      n, "auto_pad", {{"NOTSET", kExplicit}, {"VALID", kExplicit}, {"SAME_UPPER", kSameUpper}, {"SAME_LOWER", kSameLower}}));
-  if (const Dims pads = n.Integers("pads"); !pads.empty() && n.Text("auto_pad", "NOTSET") == "NOTSET") {
+  window.padding = SKIFF_TRY(Choice<Window::Padding>(n, "auto_pad",
+                                                     {{"NOTSET", kExplicit},
+                                                      {"VALID", kExplicit},
+                                                      {"SAME_UPPER", kSameUpper},
+                                                      {"SAME_LOWER", kSameLower}}));
+  if (const Dims pads = n.Integers("pads");
+      !pads.empty() && n.Text("auto_pad", "NOTSET") == "NOTSET") {
     window.pad_begin = pads.Sub(0, pads.size() / 2);
     window.pad_end = pads.Sub(pads.size() / 2, pads.size());
   }
@@ -44,7 +49,9 @@ Id ResizeChangedAxes(Builder& b, Resize op, ValueId x, ValueId amounts) {
   SKIFF_TRY(b.Add(op, {x, amounts}));  // Validates.
   Dims changed;
   for (int i = 0; i < op.axes.size(); ++i) {
-    const bool same = given.data != nullptr && (given.type == DataType::kFloat32 ? given.as()[i] == 1 : given.Integer(i) == shape[op.axes[i]]);
+    const bool same = given.data != nullptr &&
+                      (given.type == DataType::kFloat32 ? given.as()[i] == 1
+                                                        : given.Integer(i) == shape[op.axes[i]]);
     if (!same) changed.push_back(i);
   }
   if (changed.empty()) return x;
@@ -67,14 +74,18 @@ Id LowerConvTranspose(SourceNode& n) {
   op->output_padding = n.Integers("output_padding");
   if (const Dims size = n.Integers("output_shape"); !size.empty()) {
     op->output_size = size.Sub(std::max(size.size() - op->window.strides.size(), 0), size.size());
-    if (op->window.padding == Window::Padding::kExplicit) op->window.padding = Window::Padding::kSameLower;
+    if (op->window.padding == Window::Padding::kExplicit)
+      op->window.padding = Window::Padding::kSameLower;
   }
-  return Convolve(n, op, SKIFF_TRY(lower::ConvTransposeWeights(n.b, n.in(1), n.Integer("group", 1))));
+  return Convolve(n, op,
+                  SKIFF_TRY(lower::ConvTransposeWeights(n.b, n.in(1), n.Integer("group", 1))));
 }
 
 Id LowerPool(SourceNode& n, bool max) {
   const auto op = std::make_shared<Pool>();
-  op->kind = max ? Pool::Kind::kMax : n.Integer("count_include_pad", 0) ? Pool::Kind::kAverageWithPads : Pool::Kind::kAverage;
+  op->kind = max                                 ? Pool::Kind::kMax
+             : n.Integer("count_include_pad", 0) ? Pool::Kind::kAverageWithPads
+                                                 : Pool::Kind::kAverage;
   op->kernel = n.Integers("kernel_shape");
   op->window = SKIFF_TRY(ReadWindow(n));
   op->rounding = n.Integer("ceil_mode", 0) ? Pool::Rounding::kUp : Pool::Rounding::kDown;
@@ -85,8 +96,10 @@ Id LowerResize(SourceNode& n) {
   using enum Resize::Mode;
   using To = Resize::Coordinates;
   Resize op;
-  op.axes = SKIFF_TRY(lower::Axes(n.Integers("axes", Dims::Iota(n.b.RankOf(n.in(0)))), n.b.RankOf(n.in(0))));
-  op.mode = SKIFF_TRY(Choice<Resize::Mode>(n, "mode", {{"nearest", kFloor}, {"linear", kLinear}, {"bilinear", kLinear}}));
+  op.axes = SKIFF_TRY(
+      lower::Axes(n.Integers("axes", Dims::Iota(n.b.RankOf(n.in(0)))), n.b.RankOf(n.in(0))));
+  op.mode = SKIFF_TRY(Choice<Resize::Mode>(
+      n, "mode", {{"nearest", kFloor}, {"linear", kLinear}, {"bilinear", kLinear}}));
   if (n.opset < 11) {  // Upsample, too.
     const ValueId scales = n.Optional(1) ? n.in(1) : n.b.Floats(n.Floats("scales"));
     const Value given = n.b[scales];
@@ -98,14 +111,21 @@ Id LowerResize(SourceNode& n) {
     return ResizeChangedAxes(n.b, op, n.in(0), scales);
   }
   if (op.mode != kLinear) {
-    op.mode = SKIFF_TRY(Choice<Resize::Mode>(
-        n, "nearest_mode", {{"round_prefer_floor", kHalfDown}, {"round_prefer_ceil", kHalfUp}, {"floor", kFloor}, {"ceil", kCeil}}));
+    op.mode = SKIFF_TRY(Choice<Resize::Mode>(n, "nearest_mode",
+                                             {{"round_prefer_floor", kHalfDown},
+                                              {"round_prefer_ceil", kHalfUp},
+                                              {"floor", kFloor},
+                                              {"ceil", kCeil}}));
   }
-  op.coordinates = SKIFF_TRY(Choice<Resize::Coordinates>(
-      n, "coordinate_transformation_mode",
-      {{"half_pixel", To::kHalfPixel}, {"pytorch_half_pixel", To::kPytorchHalfPixel}, {"align_corners", To::kAlignCorners}, {"asymmetric", To::kAsymmetric}}));
+  op.coordinates =
+      SKIFF_TRY(Choice<Resize::Coordinates>(n, "coordinate_transformation_mode",
+                                            {{"half_pixel", To::kHalfPixel},
+                                             {"pytorch_half_pixel", To::kPytorchHalfPixel},
+                                             {"align_corners", To::kAlignCorners},
+                                             {"asymmetric", To::kAsymmetric}}));
   SKIFF_TRY(Choice<bool>(n, "keep_aspect_ratio_policy", {{"stretch", true}}));
-  SKIFF_REQUIRE(n.Integer("antialias", 0) == 0, "antialias is not supported; export the model without it");
+  SKIFF_REQUIRE(n.Integer("antialias", 0) == 0,
+                "antialias is not supported; export the model without it");
   const int amounts = n.Optional(3) && n.b[n.in(3)].count() != 0 ? 3 : 2;
   SKIFF_REQUIRE(n.Optional(amounts), "it has neither scales nor sizes");
   return ResizeChangedAxes(n.b, op, n.in(0), n.in(amounts));

@@ -8,6 +8,7 @@ namespace skiff::lite::onnx {
 
 Result<DataType> TypeOf(int64_t code);
 // External data is looked for beside `model`.
-Result<ValueId> AddTensor(Builder& builder, const TensorProto& tensor, const std::filesystem::path& model);
+Result<ValueId> AddTensor(Builder& builder, const TensorProto& tensor,
+                          const std::filesystem::path& model);
 
 }  // namespace skiff::lite::onnx

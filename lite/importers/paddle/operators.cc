@@ -15,7 +15,8 @@ Id SourceOp::In(const std::string& slot) const {
   return inputs.at(slot)[0];
 }
 
-Id SourceOp::IntegerList(const std::string& elements, const std::string& whole, const std::string& attribute) const {
+Id SourceOp::IntegerList(const std::string& elements, const std::string& whole,
+                         const std::string& attribute) const {
   if (!Optional(elements) && !Optional(whole)) return b.Integers(Integers(attribute));
   std::vector<ValueId> parts = inputs.at(Optional(elements) ? elements : whole);
   for (ValueId& part : parts) {
@@ -50,26 +51,32 @@ template <Reduce::Kind Kind>
 Id Reduction(O op) {
   const Dims all = Dims::Iota(op.b.RankOf(op.x));
   ValueId x = op.x;
-  if (op.Integer("out_dtype", -1) >= 0) x = SKIFF_TRY(op.b.Cast(x, SKIFF_TRY(TypeOf(op.Integer("out_dtype", -1)))));
-  return lower::Reduction(op.b, Kind, x, op.Flag("reduce_all") ? all : op.Integers("dim", all), op.Flag("keep_dim"));
+  if (op.Integer("out_dtype", -1) >= 0)
+    x = SKIFF_TRY(op.b.Cast(x, SKIFF_TRY(TypeOf(op.Integer("out_dtype", -1)))));
+  return lower::Reduction(op.b, Kind, x, op.Flag("reduce_all") ? all : op.Integers("dim", all),
+                          op.Flag("keep_dim"));
 }
 
 // A number from a one-element tensor in `slot`, or else from an attribute, in x's type.
 Id Number(O op, const std::string& slot, const std::string& attribute, float otherwise) {
-  const ValueId given = SKIFF_TRY(op.Optional(slot) ? op.b.ReshapeTo(*op.Optional(slot), {}) : op.b.Scalar(op.Float(attribute, otherwise)));
+  const ValueId given = SKIFF_TRY(op.Optional(slot) ? op.b.ReshapeTo(*op.Optional(slot), {})
+                                                    : op.b.Scalar(op.Float(attribute, otherwise)));
   return op.b.Cast(given, op.b[op.x].type);
 }
 
 Result<int64_t> AxisOf(O op) {
-  const Dims axis = SKIFF_TRY(lower::ConstantIntegers(op.b, SKIFF_TRY(op.IntegerList("", "AxisTensor", "axis"))));
+  const Dims axis =
+      SKIFF_TRY(lower::ConstantIntegers(op.b, SKIFF_TRY(op.IntegerList("", "AxisTensor", "axis"))));
   return axis.empty() ? 0 : axis[0];
 }
 
 Id BatchNorm(O op) {
   std::array<ValueId, 4> statistics{};
   int i = 0;
-  for (const char* slot : {"Scale", "Bias", "Mean", "Variance"}) statistics[i++] = SKIFF_TRY(op.In(slot));
-  return lower::BatchNorm(op.b, op.x, statistics, op.Float("epsilon", 1e-5f), op.Text("data_layout", "") == "NHWC" ? -1 : 1);
+  for (const char* slot : {"Scale", "Bias", "Mean", "Variance"})
+    statistics[i++] = SKIFF_TRY(op.In(slot));
+  return lower::BatchNorm(op.b, op.x, statistics, op.Float("epsilon", 1e-5f),
+                          op.Text("data_layout", "") == "NHWC" ? -1 : 1);
 }
 
 Id LayerNorm(O op) {
@@ -87,17 +94,20 @@ Id LayerNorm(O op) {
 Id Mul(O op) {
   const int64_t rows = op.Integer("x_num_col_dims", 1), depth = op.Integer("y_num_col_dims", 1);
   const ValueId y = SKIFF_TRY(op.In("Y"));
-  const ValueId left = SKIFF_TRY(lower::Flatten(op.b, op.x, rows)), right = SKIFF_TRY(lower::Flatten(op.b, y, depth));
+  const ValueId left = SKIFF_TRY(lower::Flatten(op.b, op.x, rows)),
+                right = SKIFF_TRY(lower::Flatten(op.b, y, depth));
   const ValueId product = SKIFF_TRY(op.b.Add(MatMul(), {left, right}));
   if (rows == 1 && depth == op.b.RankOf(y) - 1) return product;
-  const ValueId before = SKIFF_TRY(lower::Dimensions(op.b, op.x, 0, rows)), after = SKIFF_TRY(lower::Dimensions(op.b, y, depth));
+  const ValueId before = SKIFF_TRY(lower::Dimensions(op.b, op.x, 0, rows)),
+                after = SKIFF_TRY(lower::Dimensions(op.b, y, depth));
   const ValueId shape = SKIFF_TRY(lower::Concatenate(op.b, {before, after}, 0));
   return op.b.Add(Reshape(), {product, shape});
 }
 
 Id Product(O op) {
-  const ValueId product = SKIFF_TRY(lower::MatrixProduct(op.b, op.x, SKIFF_TRY(op.In("Y")), op.Flag("transpose_X") || op.Flag("trans_x"),
-                                                         op.Flag("transpose_Y") || op.Flag("trans_y")));
+  const ValueId product = SKIFF_TRY(lower::MatrixProduct(
+      op.b, op.x, SKIFF_TRY(op.In("Y")), op.Flag("transpose_X") || op.Flag("trans_x"),
+      op.Flag("transpose_Y") || op.Flag("trans_y")));
   return lower::Affine(op.b, product, op.Float("alpha", 1));
 }
 
@@ -105,24 +115,28 @@ Id Scale(O op) {
   const float bias = op.Float("bias", 0);
   const bool after = op.Flag("bias_after_scale", true);
   ValueId y = SKIFF_TRY(lower::Affine(op.b, op.x, 1, after ? 0 : bias));
-  y = SKIFF_TRY(op.Optional("ScaleTensor") ? op.b.Binary(kMul, y, SKIFF_TRY(Number(op, "ScaleTensor", "", 1)))
-                                           : lower::Affine(op.b, y, op.Float("scale", 1)));
+  y = SKIFF_TRY(op.Optional("ScaleTensor")
+                    ? op.b.Binary(kMul, y, SKIFF_TRY(Number(op, "ScaleTensor", "", 1)))
+                    : lower::Affine(op.b, y, op.Float("scale", 1)));
   return lower::Affine(op.b, y, 1, after ? bias : 0);
 }
 
 Id Clip(O op) {
-  const ValueId low = SKIFF_TRY(Number(op, "Min", "min", -INFINITY)), high = SKIFF_TRY(Number(op, "Max", "max", INFINITY));
+  const ValueId low = SKIFF_TRY(Number(op, "Min", "min", -INFINITY)),
+                high = SKIFF_TRY(Number(op, "Max", "max", INFINITY));
   return lower::Clip(op.b, op.x, low, high);
 }
 
 Id HardSwish(O op) {
   const float threshold = op.Float("threshold", 6);
-  const ValueId gated = SKIFF_TRY(op.b.Unary(kHardSwish, op.x, 1 / threshold, op.Float("offset", 3) / threshold));
+  const ValueId gated =
+      SKIFF_TRY(op.b.Unary(kHardSwish, op.x, 1 / threshold, op.Float("offset", 3) / threshold));
   return lower::Affine(op.b, gated, threshold / op.Float("scale", 6));
 }
 
 Id Swish(O op) {
-  const ValueId gate = SKIFF_TRY(op.b.Unary(kSigmoid, SKIFF_TRY(lower::Affine(op.b, op.x, op.Float("beta", 1)))));
+  const ValueId gate =
+      SKIFF_TRY(op.b.Unary(kSigmoid, SKIFF_TRY(lower::Affine(op.b, op.x, op.Float("beta", 1)))));
   return op.b.Binary(kMul, op.x, gate);
 }
 
@@ -130,7 +144,8 @@ Id PRelu(O op) {
   ValueId slope = SKIFF_TRY(op.In("Alpha"));
   if (const std::string mode = op.Text("mode", "all"); mode != "element") {
     const bool first = mode == "channel" && op.Text("data_format", "NCHW")[1] == 'C';
-    slope = SKIFF_TRY(op.b.ReshapeTo(slope, Dims{-1} + Dims::Filled(first ? op.b.RankOf(op.x) - 2 : 0, 1)));
+    slope = SKIFF_TRY(
+        op.b.ReshapeTo(slope, Dims{-1} + Dims::Filled(first ? op.b.RankOf(op.x) - 2 : 0, 1)));
   }
   return op.b.Binary(kPRelu, op.x, slope);
 }
@@ -144,8 +159,10 @@ Id FillConstant(O op) {
   const DataType type = SKIFF_TRY(TypeOf(op.Integer("dtype", 5)));
   // The text has more digits than the float attribute.
   const std::string text = op.Text("str_value", "");
-  ValueId value = op.b.Scalar(text.empty() ? op.Float("value", 0) : std::strtod(text.c_str(), nullptr), DataType::kFloat64);
-  if (op.Optional("ValueTensor")) value = SKIFF_TRY(op.b.ReshapeTo(*op.Optional("ValueTensor"), {}));
+  ValueId value = op.b.Scalar(
+      text.empty() ? op.Float("value", 0) : std::strtod(text.c_str(), nullptr), DataType::kFloat64);
+  if (op.Optional("ValueTensor"))
+    value = SKIFF_TRY(op.b.ReshapeTo(*op.Optional("ValueTensor"), {}));
   value = SKIFF_TRY(op.b.Cast(value, type));
   const ValueId shape = SKIFF_TRY(op.IntegerList("ShapeTensorList", "ShapeTensor", "shape"));
   return op.b.Add(Expand(), {value, shape});
@@ -160,12 +177,16 @@ Id Sliced(O op) {
   const Dims axes = SKIFF_TRY(lower::Axes(op.Integers("axes"), op.b.RankOf(op.x)));
   const ValueId starts = SKIFF_TRY(op.IntegerList("StartsTensorList", "StartsTensor", "starts"));
   const ValueId ends = SKIFF_TRY(op.IntegerList("EndsTensorList", "EndsTensor", "ends"));
-  const ValueId part = SKIFF_TRY(op.b.Add(Slice(axes), {op.x, starts, ends, op.b.Integers(Dims::Filled(axes.size(), 1))}));
-  return op.Integers("decrease_axis").empty() ? part : lower::Squeeze(op.b, part, op.Integers("decrease_axis"));
+  const ValueId part = SKIFF_TRY(
+      op.b.Add(Slice(axes), {op.x, starts, ends, op.b.Integers(Dims::Filled(axes.size(), 1))}));
+  return op.Integers("decrease_axis").empty()
+             ? part
+             : lower::Squeeze(op.b, part, op.Integers("decrease_axis"));
 }
 
 Id Split(O op) {
-  SKIFF_REQUIRE(!op.Optional("SectionsTensorList"), "its sizes are tensors; export the model with constant ones");
+  SKIFF_REQUIRE(!op.Optional("SectionsTensorList"),
+                "its sizes are tensors; export the model with constant ones");
   const int64_t axis = SKIFF_TRY(AxisOf(op));
   op.outputs = SKIFF_TRY(lower::Split(op.b, op.x, axis, op.List("sections"), op.output_count));
   return op.outputs[0];
@@ -183,7 +204,8 @@ Id Squeeze(O op) {
 }
 
 Id Unsqueeze(O op) {
-  const Dims axes = SKIFF_TRY(lower::ConstantIntegers(op.b, SKIFF_TRY(op.IntegerList("AxesTensorList", "AxesTensor", "axes"))));
+  const Dims axes = SKIFF_TRY(lower::ConstantIntegers(
+      op.b, SKIFF_TRY(op.IntegerList("AxesTensorList", "AxesTensor", "axes"))));
   ValueId x = op.x;
   for (int64_t axis : axes) x = SKIFF_TRY(lower::Unsqueeze(op.b, x, {axis}));
   return x;
@@ -193,7 +215,9 @@ Id FlattenRange(O op) {
   const int rank = op.b.RankOf(op.x);
   const auto first = static_cast<int>(SKIFF_TRY(lower::Axis(op.Integer("start_axis", 1), rank)));
   const auto last = static_cast<int>(SKIFF_TRY(lower::Axis(op.Integer("stop_axis", 1), rank)));
-  return op.b.Add(Regroup(Dims::Filled(first, 1) + Dims{last - first + 1} + Dims::Filled(rank - last - 1, 1)), {op.x});
+  return op.b.Add(
+      Regroup(Dims::Filled(first, 1) + Dims{last - first + 1} + Dims::Filled(rank - last - 1, 1)),
+      {op.x});
 }
 
 Id Transposed(O op) {

@@ -17,8 +17,11 @@ struct SourceOp : Attributes {
   lower::Id In(const std::string& slot) const;
   // A list of integers as a value. Paddle takes it from a slot of one-element tensors, a slot with
   // the whole list, or an attribute, in that order.
-  lower::Id IntegerList(const std::string& elements, const std::string& whole, const std::string& attribute) const;
-  bool Flag(const std::string& name, bool otherwise = false) const { return Integer(name, otherwise) != 0; }
+  lower::Id IntegerList(const std::string& elements, const std::string& whole,
+                        const std::string& attribute) const;
+  bool Flag(const std::string& name, bool otherwise = false) const {
+    return Integer(name, otherwise) != 0;
+  }
 };
 
 struct Rule {

@@ -5,23 +5,27 @@
 namespace skiff::lite::cpu {
 
 Blocking::Blocking(const Call& call, const Problem& problem)
-    : problem_(problem), row_parts_(DivideUp(problem.rows, std::min(problem.rows, problem.most_rows))),
+    : problem_(problem),
+      row_parts_(DivideUp(problem.rows, std::min(problem.rows, problem.most_rows))),
       column_unit_(RoutinesOf(call).tile_columns) {
   const int64_t pixels = problem.rows * problem.pixels_per_row, threads = call.pool.threads();
   // A lone pixel waits for its weights, not for arithmetic.
-  const int64_t cost = problem.images * std::max<int64_t>(pixels, 4) * problem.columns * (problem.depth + kElementCost);
+  const int64_t cost = problem.images * std::max<int64_t>(pixels, 4) * problem.columns *
+                       (problem.depth + kElementCost);
   const int64_t wanted = DivideUp(call.pool.Parts(cost), problem.images);
   threaded_ = call.pool.Parts(cost) > 1;
   if (wanted == 1) return;
   // Cutting by rows has every thread read all the weights; by columns, all the input.
   const int64_t column_units = DivideUp(problem.columns, column_unit_);
-  const bool by_columns = row_parts_ == 1 && (problem.columns > 2 * pixels || problem.rows < threads);
+  const bool by_columns =
+      row_parts_ == 1 && (problem.columns > 2 * pixels || problem.rows < threads);
   if (by_columns && column_units >= threads) {
     column_parts_ = std::min(wanted, column_units / threads * threads);
   } else {
     // A block of few rows would spend its time fetching the weights.
     const int64_t worthwhile = std::max(threads, pixels / 96 / threads * threads);
-    row_parts_ = std::min(problem.rows, RoundUp(std::max(row_parts_, std::min(wanted, worthwhile)), threads));
+    row_parts_ = std::min(problem.rows,
+                          RoundUp(std::max(row_parts_, std::min(wanted, worthwhile)), threads));
     if (row_parts_ < threads) column_parts_ = std::min(column_units, DivideUp(threads, row_parts_));
   }
 }
@@ -36,7 +40,8 @@ void Blocking::Run(const Call& call, Body body) const {
   for (int64_t task = 0; task < tasks; ++task) run(task, 0);
 }
 
-void RunGemm(const Call& call, const Epilogue& epilogue, Gemm gemm, int64_t pixel, int64_t pixel_step) {
+void RunGemm(const Call& call, const Epilogue& epilogue, Gemm gemm, int64_t pixel,
+             int64_t pixel_step) {
   constexpr int64_t kSlabFloats = kCacheFloats / 2;
   const Routines& routines = RoutinesOf(call);
   const int64_t channels = call.out().shape.back();
@@ -48,7 +53,10 @@ void RunGemm(const Call& call, const Epilogue& epilogue, Gemm gemm, int64_t pixe
   // Each slab of weights stays in cache while all the rows pass over it.
   const Range rows{gemm.row_begin, gemm.row_end}, columns{gemm.column_begin, gemm.column_end};
   const int64_t weights = rows.size() <= 2 ? 0 : gemm.segment_count * gemm.depth * columns.size();
-  const int64_t slabs = weights <= kSlabFloats ? 1 : std::min(DivideUp(weights, kSlabFloats), DivideUp(columns.size(), routines.tile_columns));
+  const int64_t slabs = weights <= kSlabFloats
+                            ? 1
+                            : std::min(DivideUp(weights, kSlabFloats),
+                                       DivideUp(columns.size(), routines.tile_columns));
   const int64_t bands = epilogue.has_rest() ? DivideUp(rows.size(), 96) : 1;
   for (int64_t s = 0; s < slabs; ++s) {
     const Range slab = Share(columns.size(), slabs, s, routines.tile_columns);
@@ -58,13 +66,15 @@ void RunGemm(const Call& call, const Epilogue& epilogue, Gemm gemm, int64_t pixe
     int64_t ahead[8];
     gemm.ahead = ahead;
     gemm.ahead_count = rows.size() <= 2 ? 0 : routines.tile_columns / kPanel * 4;
-    for (int i = 0; i < 8; ++i) ahead[i] = (RoundUp(slab.size(), kPanel) + i / 4 * kPanel) * gemm.b_rows + i % 4 * kPanel;
+    for (int i = 0; i < 8; ++i)
+      ahead[i] = (RoundUp(slab.size(), kPanel) + i / 4 * kPanel) * gemm.b_rows + i % 4 * kPanel;
     for (int64_t b = 0; b < bands; ++b) {
       const Range band = Share(rows.size(), bands, b);
       gemm.row_begin = rows.begin + band.begin;
       gemm.row_end = rows.begin + band.end;
       routines.gemm(gemm);
-      epilogue.RunRest(call, {pixel + gemm.row_begin * pixel_step, band.size(), gemm.column_begin, gemm.column_end, pixel_step});
+      epilogue.RunRest(call, {pixel + gemm.row_begin * pixel_step, band.size(), gemm.column_begin,
+                              gemm.column_end, pixel_step});
     }
   }
 }

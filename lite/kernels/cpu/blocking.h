@@ -43,6 +43,7 @@ class Blocking {
 };
 
 // Runs `gemm` and then the rest of the epilogue. Its row 0 is output pixel `pixel`.
-void RunGemm(const Call& call, const Epilogue& epilogue, Gemm gemm, int64_t pixel, int64_t pixel_step = 1);
+void RunGemm(const Call& call, const Epilogue& epilogue, Gemm gemm, int64_t pixel,
+             int64_t pixel_step = 1);
 
 }  // namespace skiff::lite::cpu

@@ -18,8 +18,12 @@ class ConvKernel final : public Kernel {
     }
     WindowAxis& y = shape_.y;
     WindowAxis& x = shape_.x;
-    const auto padded = [](const WindowAxis& axis) { return axis.pad_begin > 0 || axis.Source(axis.out - 1, axis.kernel - 1) >= axis.in; };
-    const auto trivial = [&](const WindowAxis& axis) { return axis.kernel == 1 && axis.stride == 1 && !padded(axis); };
+    const auto padded = [](const WindowAxis& axis) {
+      return axis.pad_begin > 0 || axis.Source(axis.out - 1, axis.kernel - 1) >= axis.in;
+    };
+    const auto trivial = [&](const WindowAxis& axis) {
+      return axis.kernel == 1 && axis.stride == 1 && !padded(axis);
+    };
     copies_ = padded(y) || padded(x);
     needs.method = trivial(y) && trivial(x) ? "pointwise" : "direct";
     if (trivial(y) && trivial(x)) {  // One long column of pixels can be cut anywhere.
@@ -42,10 +46,13 @@ class ConvKernel final : public Kernel {
 
     // A band is as small as keeps the weights' traffic and the copied overlap minor.
     const int64_t least_pixels = call.in()[1].count() > kCacheFloats ? 256 : 48;
-    const int64_t band = std::max({kCacheFloats / 4 / (line * y.stride + 1), DivideUp(least_pixels, x.out), y.extent() / y.stride});
+    const int64_t band = std::max({kCacheFloats / 4 / (line * y.stride + 1),
+                                   DivideUp(least_pixels, x.out), y.extent() / y.stride});
     blocking_ = Blocking(call, {shape_.images, y.out, x.out, shape_.outputs, shape_.weight_rows(),
                                 copies_ || shape_.groups > 1 ? band : INT64_MAX});
-    if (copies_) needs.scratch_bytes = ((blocking_.most_rows() - 1) * y.stride + y.extent()) * line * SizeOf(DataType::kFloat32);
+    if (copies_)
+      needs.scratch_bytes =
+          ((blocking_.most_rows() - 1) * y.stride + y.extent()) * line * SizeOf(DataType::kFloat32);
     return needs;
   }
 
@@ -53,7 +60,9 @@ class ConvKernel final : public Kernel {
     if (use_winograd_) {
       winograd_.Run(call, shape_, epilogue_);
     } else {
-      blocking_.Run(call, [&](int64_t image, Range rows, Range columns, int thread) { RunBlock(call, image, rows, columns, thread); });
+      blocking_.Run(call, [&](int64_t image, Range rows, Range columns, int thread) {
+        RunBlock(call, image, rows, columns, thread);
+      });
     }
     return {};
   }
@@ -64,13 +73,20 @@ class ConvKernel final : public Kernel {
     const int64_t line = width_ * shape_.channels, top = y.Source(rows.begin, 0);
     const float* source = shape_.Image(call, image);
     if (copies_) {
-      shape_.CopyPadded(source, {top, y.Source(rows.end - 1, y.kernel - 1) + 1}, {-x.pad_begin, width_ - x.pad_begin}, call.scratch(thread));
+      shape_.CopyPadded(source, {top, y.Source(rows.end - 1, y.kernel - 1) + 1},
+                        {-x.pad_begin, width_ - x.pad_begin}, call.scratch(thread));
     }
     shape_.RunGroups(call, epilogue_,
-                     {.a = copies_ ? call.scratch(thread) : source + top * line, .a_step = x.out > 1 ? x.stride * shape_.channels : y.stride * line,
-                      .line = x.out > 1 ? x.out : INT64_MAX, .a_line_step = y.stride * line, .row_end = rows.size() * x.out,
-                      .segments = segments_.data(), .segment_count = std::ssize(segments_), .depth = depth_,
-                      .column_begin = columns.begin, .column_end = columns.end},
+                     {.a = copies_ ? call.scratch(thread) : source + top * line,
+                      .a_step = x.out > 1 ? x.stride * shape_.channels : y.stride * line,
+                      .line = x.out > 1 ? x.out : INT64_MAX,
+                      .a_line_step = y.stride * line,
+                      .row_end = rows.size() * x.out,
+                      .segments = segments_.data(),
+                      .segment_count = std::ssize(segments_),
+                      .depth = depth_,
+                      .column_begin = columns.begin,
+                      .column_end = columns.end},
                      (image * y.out + rows.begin) * x.out);
   }
 

@@ -20,14 +20,16 @@ void ConvShape::CopyPadded(const float* image, Range rows, Range columns, float*
     float* const end = to + columns.size() * channels;
     if (row >= 0 && row < y.in && inside > 0) {
       to = std::fill_n(to, before * channels, 0.0f);
-      to = std::copy_n(image + (row * x.in + columns.begin + before) * channels, inside * channels, to);
+      to = std::copy_n(image + (row * x.in + columns.begin + before) * channels, inside * channels,
+                       to);
     }
     std::fill(to, end, 0.0f);
     to = end;
   }
 }
 
-void ConvShape::RunGroups(const Call& call, const Epilogue& epilogue, Gemm gemm, int64_t pixel, int64_t pixel_step) const {
+void ConvShape::RunGroups(const Call& call, const Epilogue& epilogue, Gemm gemm, int64_t pixel,
+                          int64_t pixel_step) const {
   gemm.b = call.in()[1].as();
   gemm.b_rows = weight_rows();
   const int64_t per_group = outputs / groups, end = gemm.column_end;

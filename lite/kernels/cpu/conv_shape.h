@@ -22,7 +22,8 @@ struct ConvShape {
   // Copies a rectangle of an image, with zeros wherever it reaches outside.
   void CopyPadded(const float* image, Range rows, Range columns, float* to) const;
   // RunGemm for each group that has some of gemm's columns. Sets the weights and moves `a`.
-  void RunGroups(const Call& call, const Epilogue& epilogue, Gemm gemm, int64_t pixel, int64_t pixel_step = 1) const;
+  void RunGroups(const Call& call, const Epilogue& epilogue, Gemm gemm, int64_t pixel,
+                 int64_t pixel_step = 1) const;
 };
 
 }  // namespace skiff::lite::cpu

@@ -21,7 +21,9 @@ int64_t PhasesOf(const WindowAxis& axis) { return std::min(axis.stride, axis.out
 Range Reach(const WindowAxis& axis) {
   Range shifts{0, 0};
   for (int64_t phase = 0; phase < PhasesOf(axis); ++phase) {
-    ForTaps(axis, phase, [&](int64_t, int64_t shift) { shifts = {std::min(shifts.begin, shift), std::max(shifts.end, shift)}; });
+    ForTaps(axis, phase, [&](int64_t, int64_t shift) {
+      shifts = {std::min(shifts.begin, shift), std::max(shifts.end, shift)};
+    });
   }
   return {shifts.begin, shifts.end + DivideUp(axis.out, axis.stride)};
 }
@@ -41,22 +43,27 @@ class ConvTransposeKernel final : public Kernel {
     for (int64_t phase = 0; phase < PhasesOf(y) * PhasesOf(x); ++phase) {
       ForTaps(y, phase / PhasesOf(x), [&](int64_t ky, int64_t down) {
         ForTaps(x, phase % PhasesOf(x), [&](int64_t kx, int64_t right) {
-          segments_.push_back({(down - rows_.begin) * line_ + (right - columns_.begin) * shape_.channels,
-                               (ky * x.kernel + kx) * shape_.group_channels()});
+          segments_.push_back(
+              {(down - rows_.begin) * line_ + (right - columns_.begin) * shape_.channels,
+               (ky * x.kernel + kx) * shape_.group_channels()});
         });
       });
       phase_starts_.push_back(std::ssize(segments_));
     }
     const int64_t rows = DivideUp(y.out, y.stride);
     overlap_ = rows_.size() - rows;
-    blocking_ = Blocking(call, {shape_.images, rows, DivideUp(x.out, x.stride), shape_.outputs, shape_.weight_rows(),
-                                copies_ ? std::max(kCacheFloats / (line_ + 1), overlap_ + 1) : INT64_MAX});
-    if (copies_) needs.scratch_bytes = (blocking_.most_rows() + overlap_) * line_ * SizeOf(DataType::kFloat32);
+    blocking_ = Blocking(
+        call, {shape_.images, rows, DivideUp(x.out, x.stride), shape_.outputs, shape_.weight_rows(),
+               copies_ ? std::max(kCacheFloats / (line_ + 1), overlap_ + 1) : INT64_MAX});
+    if (copies_)
+      needs.scratch_bytes = (blocking_.most_rows() + overlap_) * line_ * SizeOf(DataType::kFloat32);
     return needs;
   }
 
   Status Run(const Call& call) override {
-    blocking_.Run(call, [&](int64_t image, Range rows, Range columns, int thread) { RunBlock(call, image, rows, columns, thread); });
+    blocking_.Run(call, [&](int64_t image, Range rows, Range columns, int thread) {
+      RunBlock(call, image, rows, columns, thread);
+    });
     return {};
   }
 
@@ -65,17 +72,22 @@ class ConvTransposeKernel final : public Kernel {
     const WindowAxis& x = shape_.x;
     const float* source = shape_.Image(call, image);
     if (copies_) {
-      shape_.CopyPadded(source, {rows_.begin + rows.begin, rows_.begin + rows.end + overlap_}, columns_, call.scratch(thread));
+      shape_.CopyPadded(source, {rows_.begin + rows.begin, rows_.begin + rows.end + overlap_},
+                        columns_, call.scratch(thread));
     }
     const float* band = copies_ ? call.scratch(thread) : source + rows.begin * line_;
     for (int64_t row = rows.begin * y.stride; row < std::min(rows.end * y.stride, y.out); ++row) {
       for (int64_t column = 0; column < PhasesOf(x); ++column) {
         const int64_t* phase = &phase_starts_[row % y.stride * PhasesOf(x) + column];
         shape_.RunGroups(call, epilogue_,
-                         {.a = band + (row / y.stride - rows.begin) * line_, .a_step = shape_.channels,
-                          .row_end = DivideUp(x.out - column, x.stride), .segments = segments_.data() + phase[0],
-                          .segment_count = phase[1] - phase[0], .depth = shape_.group_channels(),
-                          .column_begin = columns.begin, .column_end = columns.end},
+                         {.a = band + (row / y.stride - rows.begin) * line_,
+                          .a_step = shape_.channels,
+                          .row_end = DivideUp(x.out - column, x.stride),
+                          .segments = segments_.data() + phase[0],
+                          .segment_count = phase[1] - phase[0],
+                          .depth = shape_.group_channels(),
+                          .column_begin = columns.begin,
+                          .column_end = columns.end},
                          (image * y.out + row) * x.out + column, x.stride);
       }
     }

@@ -20,23 +20,27 @@ Region AsMatrices(const Region& whole) {
   const int64_t innermost = std::ranges::find(region.from_strides, 1) - region.from_strides.begin();
   if (innermost < rows && region.from_strides.back() > 1) {
     for (Dims* dims : {&region.extents, &region.from_strides, &region.to_strides}) {
-      std::rotate(dims->begin() + innermost, dims->begin() + innermost + 1, dims->begin() + rows + 1);
+      std::rotate(dims->begin() + innermost, dims->begin() + innermost + 1,
+                  dims->begin() + rows + 1);
     }
   }
   return region;
 }
 
-void CopyMatrix(const Routines& routines, const Rows& from, float* to, int64_t to_step, int64_t to_column_step,
-                int64_t rows, int64_t columns) {
+void CopyMatrix(const Routines& routines, const Rows& from, float* to, int64_t to_step,
+                int64_t to_column_step, int64_t rows, int64_t columns) {
   const bool broadcasts = from.column_step == 0;
   if (to_column_step == 1 && (broadcasts || from.column_step == 1) && columns >= 4) {
     routines.map(Function::kCast, 0, 0, from, from, to, to_step, rows, columns);
   } else if (to_column_step == 1 && from.step == 1 && !broadcasts) {
-    routines.transpose({from.data, from.column_step}, to, to_step, columns, rows);  // NOLINT(readability-suspicious-call-argument)
+    routines.transpose({from.data, from.column_step}, to, to_step, columns,
+                       rows);  // NOLINT(readability-suspicious-call-argument)
   } else {
     // The longer side goes innermost, in strips that stay in cache.
     constexpr int64_t kStrip = 256;
-    const auto copy = [=](int64_t r, int64_t c) { to[r * to_step + c * to_column_step] = from.data[r * from.step + c * from.column_step]; };
+    const auto copy = [=](int64_t r, int64_t c) {
+      to[r * to_step + c * to_column_step] = from.data[r * from.step + c * from.column_step];
+    };
     for (int64_t strip = 0; strip < rows && columns < 4; strip += kStrip) {
       for (int64_t c = 0; c < columns; ++c) {
         for (int64_t r = strip, end = std::min(strip + kStrip, rows); r < end; ++r) copy(r, c);
@@ -57,11 +61,13 @@ void CopyShare(const Call& call, const Region& region, int64_t parts, int64_t pa
   const Range rows = by_rows ? Share(all_rows, parts, part) : Range{0, all_rows};
   const Range columns = by_rows ? Range{0, width} : Share(width, parts, part);
   for (int64_t row = rows.begin; row < rows.end && columns.size() > 0;) {
-    const int64_t count = std::min(rows.end - row, height - row % height), first = row * width + columns.begin;
-    const float* from = call.in()[region.input].as() + region.from + OffsetOf(first, region.extents, region.from_strides);
+    const int64_t count = std::min(rows.end - row, height - row % height),
+                  first = row * width + columns.begin;
+    const float* from = call.in()[region.input].as() + region.from +
+                        OffsetOf(first, region.extents, region.from_strides);
     float* to = call.out().as() + region.to + OffsetOf(first, region.extents, region.to_strides);
-    CopyMatrix(RoutinesOf(call), {from, region.from_strides[rank - 2], region.from_strides.back()}, to,
-               region.to_strides[rank - 2], region.to_strides.back(), count, columns.size());
+    CopyMatrix(RoutinesOf(call), {from, region.from_strides[rank - 2], region.from_strides.back()},
+               to, region.to_strides[rank - 2], region.to_strides.back(), count, columns.size());
     row += count;
   }
 }

@@ -5,11 +5,19 @@
 namespace skiff::lite::cpu {
 
 #if defined(__x86_64__)
-namespace avx512 { extern const Routines kRoutines; }
-namespace avx2 { extern const Routines kRoutines; }
-namespace ssse3 { extern const Routines kRoutines; }
+namespace avx512 {
+extern const Routines kRoutines;
+}
+namespace avx2 {
+extern const Routines kRoutines;
+}
+namespace ssse3 {
+extern const Routines kRoutines;
+}
 #else
-namespace neon { extern const Routines kRoutines; }
+namespace neon {
+extern const Routines kRoutines;
+}
 #endif
 
 namespace {
@@ -25,8 +33,8 @@ auto InstructionSets() {
   const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
                         __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
   const bool has_avx512 = has_avx2 && __builtin_cpu_supports("avx512f") &&
-                          __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
-                          __builtin_cpu_supports("avx512bw");
+                          __builtin_cpu_supports("avx512vl") &&
+                          __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
   return std::array<InstructionSet, 3>{{{&avx512::kRoutines, has_avx512},
                                         {&avx2::kRoutines, has_avx2},
                                         {&ssse3::kRoutines, __builtin_cpu_supports("ssse3") != 0}}};
@@ -46,15 +54,18 @@ std::vector<const Routines*> AvailableRoutines() {
 }
 
 Result<std::shared_ptr<Device>> OpenDevice(std::string_view max_isa) {
-  if (const char* cap = std::getenv("SKIFF_MAX_ISA"); cap != nullptr && max_isa.empty()) max_isa = cap;
+  if (const char* cap = std::getenv("SKIFF_MAX_ISA"); cap != nullptr && max_isa.empty())
+    max_isa = cap;
   bool allowed = max_isa.empty();
   std::string names;
   for (const auto& [routines, available] : InstructionSets()) {
     allowed |= max_isa == routines->name;
-    if (allowed && available) return std::shared_ptr<Device>(std::make_shared<CpuDevice>(*routines));
+    if (allowed && available)
+      return std::shared_ptr<Device>(std::make_shared<CpuDevice>(*routines));
     names += Cat(names.empty() ? "" : ", ", routines->name);
   }
-  SKIFF_REQUIRE(allowed, "instruction set '", max_isa, "' is unknown; set max_isa or SKIFF_MAX_ISA to one of ", names);
+  SKIFF_REQUIRE(allowed, "instruction set '", max_isa,
+                "' is unknown; set max_isa or SKIFF_MAX_ISA to one of ", names);
   return Error("this processor has none of ", names, "; use the host target");
 }
 

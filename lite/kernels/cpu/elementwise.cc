@@ -21,7 +21,8 @@ class ElementwiseKernel final : public Kernel {
     for (int axis = 0; axis < out.rank(); ++axis) {
       if (out.shape[axis] == 1) continue;
       bool merges = !extents_.empty();
-      for (int i = 0; merges && i < in.size(); ++i) merges = strides_[i].back() == strides[i][axis] * out.shape[axis];
+      for (int i = 0; merges && i < in.size(); ++i)
+        merges = strides_[i].back() == strides[i][axis] * out.shape[axis];
       if (!merges) extents_.push_back(1);
       extents_.back() *= out.shape[axis];
       for (int i = 0; i < in.size(); ++i) {
@@ -39,16 +40,20 @@ class ElementwiseKernel final : public Kernel {
     const int64_t columns = extents_.back(), rows = call.out().count() / columns;
     const int64_t cost = kElementCost * std::ssize(call.op<Elementwise>().program);
     if (rows >= call.pool.threads() * 4 || columns < kPanel) {
-      call.pool.For(rows, columns * cost, [&](int64_t begin, int64_t end, int) { RunBlock(call, begin, end, 0, columns); });
-    } else {
-      call.pool.For(DivideUp(columns, kPanel), rows * kPanel * cost, [&](int64_t begin, int64_t end, int) {
-        RunBlock(call, 0, rows, begin * kPanel, std::min(end * kPanel, columns));
+      call.pool.For(rows, columns * cost, [&](int64_t begin, int64_t end, int) {
+        RunBlock(call, begin, end, 0, columns);
       });
+    } else {
+      call.pool.For(DivideUp(columns, kPanel), rows * kPanel * cost,
+                    [&](int64_t begin, int64_t end, int) {
+                      RunBlock(call, 0, rows, begin * kPanel, std::min(end * kPanel, columns));
+                    });
     }
     return {};
   }
 
-  void RunBlock(const Call& call, int64_t row, int64_t row_end, int64_t column, int64_t column_end) const {
+  void RunBlock(const Call& call, int64_t row, int64_t row_end, int64_t column,
+                int64_t column_end) const {
     const Operands in = call.in();
     const int64_t columns = extents_.back(), matrix_rows = extents_[extents_.size() - 2];
     while (row < row_end) {
@@ -56,10 +61,12 @@ class ElementwiseKernel final : public Kernel {
       const int64_t first = row * columns + column;
       ProgramInputs inputs;
       for (int i = 0; i < in.size(); ++i) {
-        inputs[i] = {in[i].as() + OffsetOf(first, extents_, strides_[i]), strides_[i][extents_.size() - 2], strides_[i].back()};
+        inputs[i] = {in[i].as() + OffsetOf(first, extents_, strides_[i]),
+                     strides_[i][extents_.size() - 2], strides_[i].back()};
       }
-      RunProgram(RoutinesOf(call), call.op<Elementwise>().program, 0, std::span(inputs).first(in.size()),
-                 call.out().as() + first, columns, rows, column_end - column);
+      RunProgram(RoutinesOf(call), call.op<Elementwise>().program, 0,
+                 std::span(inputs).first(in.size()), call.out().as() + first, columns, rows,
+                 column_end - column);
       row += rows;
     }
   }

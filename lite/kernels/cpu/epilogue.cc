@@ -28,13 +28,16 @@ Needs Epilogue::Plan(const Call& call) {
   const std::vector<Instruction>& program = call.op<Elementwise>(1).program;
   int current = Input(static_cast<int>(std::ranges::find(ids, result) - ids.begin()));
   while (absorbed_ < std::ssize(program) && std::ranges::count(ids, result) == 1 &&
-         std::none_of(program.begin() + absorbed_ + 1, program.end(), [&](const Instruction& later) { return later.Reads(current); }) &&
+         std::none_of(
+             program.begin() + absorbed_ + 1, program.end(),
+             [&](const Instruction& later) { return later.Reads(current); }) &&
          Absorb(program[absorbed_], current, call)) {
     current = absorbed_++;
   }
   has_rest_ = absorbed_ < std::ssize(program);
 
-  const bool in_place = addend_ >= 0 && !has_rest_ && std::ranges::count(call.nodes[0].inputs, ids[addend_]) == 0;
+  const bool in_place =
+      addend_ >= 0 && !has_rest_ && std::ranges::count(call.nodes[0].inputs, ids[addend_]) == 0;
   return in_place ? Needs{.overwritable = {ids[addend_]}} : Needs{};
 }
 
@@ -69,7 +72,8 @@ Finish Epilogue::FinishAt(const Call& call, int64_t offset) const {
 void Epilogue::RunInstructions(const Call& call, const OutputBlock& block) const {
   const Operands in = call.in(1);
   const int64_t channels = call.out().shape.back(), count = call.out().count();
-  const int64_t first = block.pixel * channels + block.channel_begin, step = block.pixel_step * channels;
+  const int64_t first = block.pixel * channels + block.channel_begin,
+                step = block.pixel_step * channels;
   ProgramInputs inputs;
   for (int i = 0; i < in.size(); ++i) {
     const bool is_result = call.nodes[1].inputs[i] == call.nodes[0].outputs[0];
@@ -78,8 +82,9 @@ void Epilogue::RunInstructions(const Call& call, const OutputBlock& block) const
                 : in[i].count() == 1   ? Rows{data, 0, 0}
                                        : Rows{data + block.channel_begin, 0};
   }
-  RunProgram(RoutinesOf(call), call.op<Elementwise>(1).program, absorbed_, std::span(inputs).first(in.size()),
-             call.out().as() + first, step, block.pixels, block.channel_end - block.channel_begin);
+  RunProgram(RoutinesOf(call), call.op<Elementwise>(1).program, absorbed_,
+             std::span(inputs).first(in.size()), call.out().as() + first, step, block.pixels,
+             block.channel_end - block.channel_begin);
 }
 
 }  // namespace skiff::lite::cpu

@@ -13,7 +13,10 @@ class MatMulKernel final : public Kernel {
     // With one matrix of weights, the whole batch is one product.
     shared_ = MatMul::Batch(call.in()[1]).Product() == 1;
     rows_ = shared_ ? all_rows : out.shape[out.rank() - 2];
-    blocking_ = Blocking(call, {.images = all_rows / rows_, .rows = rows_, .columns = columns, .depth = call.in()[0].shape.back()});
+    blocking_ = Blocking(call, {.images = all_rows / rows_,
+                                .rows = rows_,
+                                .columns = columns,
+                                .depth = call.in()[0].shape.back()});
     return epilogue_.Plan(call);
   }
 
@@ -21,12 +24,21 @@ class MatMulKernel final : public Kernel {
     const Operands in = call.in();
     const int64_t depth = in[0].shape.back();
     blocking_.Run(call, [&](int64_t matrix, Range rows, Range columns, int) {
-      const auto source = [&](int i) { return shared_ ? 0 : MatMul::Source(matrix, in[i], call.out()); };
+      const auto source = [&](int i) {
+        return shared_ ? 0 : MatMul::Source(matrix, in[i], call.out());
+      };
       const Gemm::Segment segment{0, source(1) * depth};
       RunGemm(call, epilogue_,
-              {.a = in[0].as() + source(0) * rows_ * depth, .a_step = depth, .row_begin = rows.begin, .row_end = rows.end,
-               .segments = &segment, .depth = depth, .b = in[1].as(), .b_rows = in[1].shape.Product(0, in[1].rank() - 1),
-               .column_begin = columns.begin, .column_end = columns.end},
+              {.a = in[0].as() + source(0) * rows_ * depth,
+               .a_step = depth,
+               .row_begin = rows.begin,
+               .row_end = rows.end,
+               .segments = &segment,
+               .depth = depth,
+               .b = in[1].as(),
+               .b_rows = in[1].shape.Product(0, in[1].rank() - 1),
+               .column_begin = columns.begin,
+               .column_end = columns.end},
               matrix * rows_);
     });
     return {};

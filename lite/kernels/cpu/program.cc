@@ -12,24 +12,29 @@ bool IsVectorized(const Elementwise& op, const Operands& in) {
 }
 
 void RunProgram(const Routines& routines, std::span<const Instruction> program, int first,
-                std::span<const Rows> inputs, float* out, int64_t out_step, int64_t rows, int64_t columns) {
+                std::span<const Rows> inputs, float* out, int64_t out_step, int64_t rows,
+                int64_t columns) {
   constexpr int64_t kPiece = 512;
   const int last = static_cast<int>(program.size()) - 1;
   const auto unbroken = [&](const Rows& in) { return in.step == columns * in.column_step; };
   if (out_step == columns && std::ranges::all_of(inputs, unbroken)) {
     columns *= std::exchange(rows, 1);
   }
-  const bool needs_buffers = first < last || std::ranges::any_of(inputs, [](const Rows& in) { return in.column_step == 0; });
+  const bool needs_buffers =
+      first < last ||
+      std::ranges::any_of(inputs, [](const Rows& in) { return in.column_step == 0; });
   const int64_t width = needs_buffers ? std::min(columns, kPiece) : columns;
   const int64_t height = needs_buffers ? kPiece / width : rows;
   alignas(kAlignment) float results[Elementwise::kMaxInstructions][kPiece], spread[2][kPiece];
 
   for (int64_t row = 0; row < rows; row += height) {
     for (int64_t column = 0; column < columns; column += width) {
-      const int64_t piece_rows = std::min(height, rows - row), piece_columns = std::min(width, columns - column);
+      const int64_t piece_rows = std::min(height, rows - row),
+                    piece_columns = std::min(width, columns - column);
       float* piece = out + row * out_step + column;
       const auto fetch = [&](int operand, float* buffer) -> Rows {
-        if (!IsInput(operand)) return operand < first ? Rows{piece, out_step} : Rows{results[operand], width};
+        if (!IsInput(operand))
+          return operand < first ? Rows{piece, out_step} : Rows{results[operand], width};
         Rows in = inputs[InputIndex(operand)];
         in.data += row * in.step + column * in.column_step;
         if (in.column_step == 1) return in;

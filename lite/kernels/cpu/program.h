@@ -13,6 +13,7 @@ bool IsVectorized(const Elementwise& op, const Operands& in);
 
 // Runs the instructions from `first` on. If first > 0, `out` holds the result of the one before.
 void RunProgram(const Routines& routines, std::span<const Instruction> program, int first,
-                std::span<const Rows> inputs, float* out, int64_t out_step, int64_t rows, int64_t columns);
+                std::span<const Rows> inputs, float* out, int64_t out_step, int64_t rows,
+                int64_t columns);
 
 }  // namespace skiff::lite::cpu

@@ -27,21 +27,27 @@ class ReduceKernel final : public Kernel {
     const Reduce::Kind kind = call.op<Reduce>().kind;
     const Routines& routines = RoutinesOf(call);
     const float scale = kind == Reduce::Kind::kMean ? 1 / static_cast<float>(length_) : 1;
-    const auto fold = [&](const float* in, int64_t count, int64_t length, float factor, float* out) {
+    const auto fold = [&](const float* in, int64_t count, int64_t length, float factor,
+                          float* out) {
       const Fold how = kFolds[static_cast<int>(kind)];
       if (inner_ == 1) return routines.fold_rows(how, {in, length}, count, length, factor, out);
       for (int64_t i = 0; i < count; ++i) {
-        routines.fold_columns(how, {in + i * length * inner_, inner_}, length, inner_, factor, out + i * inner_);
+        routines.fold_columns(how, {in + i * length * inner_, inner_}, length, inner_, factor,
+                              out + i * inner_);
       }
     };
     const float* in = call.in()[0].as();
-    call.pool.For(outer_ * pieces_, length_ / pieces_ * inner_ * kElementCost / 2, [&](int64_t begin, int64_t end, int) {
-      if (pieces_ == 1) return fold(in + begin * length_ * inner_, end - begin, length_, scale, call.out().as() + begin * inner_);
-      for (int64_t i = begin; i < end; ++i) {
-        const Range piece = Share(length_, pieces_, i % pieces_);
-        fold(in + (i / pieces_ * length_ + piece.begin) * inner_, 1, piece.size(), 1, call.scratch(0) + i * inner_);
-      }
-    });
+    call.pool.For(outer_ * pieces_, length_ / pieces_ * inner_ * kElementCost / 2,
+                  [&](int64_t begin, int64_t end, int) {
+                    if (pieces_ == 1)
+                      return fold(in + begin * length_ * inner_, end - begin, length_, scale,
+                                  call.out().as() + begin * inner_);
+                    for (int64_t i = begin; i < end; ++i) {
+                      const Range piece = Share(length_, pieces_, i % pieces_);
+                      fold(in + (i / pieces_ * length_ + piece.begin) * inner_, 1, piece.size(), 1,
+                           call.scratch(0) + i * inner_);
+                    }
+                  });
     if (pieces_ > 1) fold(call.scratch(0), outer_, pieces_, scale, call.out().as());
     return {};
   }
@@ -56,14 +62,17 @@ class SoftmaxKernel final : public Kernel {
     const auto& op = call.op<Softmax>();
     const Tensor& in = call.in()[0];
     const int64_t length = in.shape[op.axis], inner = in.shape.Product(op.axis + 1, in.rank());
-    call.pool.For(in.count() / length, std::max(length, kPanel) * 5 * kElementCost, [&](int64_t lane, int64_t end, int) {
-      while (lane < end) {
-        const int64_t count = inner == 1 ? end - lane : std::min(end - lane, inner - lane % inner);
-        const int64_t first = lane / inner * length * inner + lane % inner;
-        RoutinesOf(call).softmax(in.as() + first, call.out().as() + first, count, length, inner, op.log);
-        lane += count;
-      }
-    });
+    call.pool.For(in.count() / length, std::max(length, kPanel) * 5 * kElementCost,
+                  [&](int64_t lane, int64_t end, int) {
+                    while (lane < end) {
+                      const int64_t count =
+                          inner == 1 ? end - lane : std::min(end - lane, inner - lane % inner);
+                      const int64_t first = lane / inner * length * inner + lane % inner;
+                      RoutinesOf(call).softmax(in.as() + first, call.out().as() + first, count,
+                                               length, inner, op.log);
+                      lane += count;
+                    }
+                  });
     return {};
   }
 };

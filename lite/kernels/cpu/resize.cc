@@ -41,18 +41,21 @@ class ResizeKernel final : public Kernel {
   Status Run(const Call& call) override {
     const auto interpolate = RoutinesOf(call).interpolate;
     const int64_t in_row = x_.in * inner_, out_row = x_.out() * inner_;
-    call.pool.For(call.out().count() / out_row, out_row * kElementCost, [&](int64_t begin, int64_t end, int thread) {
-      for (int64_t row = begin; row < end; ++row) {
-        const int64_t y = row % y_.out();
-        const float* image = call.in()[0].as() + row / y_.out() * y_.in * in_row;
-        const float* line = image + y_.low[y] * in_row;
-        if (y_.weight[y] != 0) {
-          interpolate(image, &y_.low[y], &y_.high[y], &y_.weight[y], 1, in_row, call.scratch(thread));
-          line = call.scratch(thread);
-        }
-        interpolate(line, x_.low.data(), x_.high.data(), x_.weight.data(), x_.out(), inner_, call.out().as() + row * out_row);
-      }
-    });
+    call.pool.For(call.out().count() / out_row, out_row * kElementCost,
+                  [&](int64_t begin, int64_t end, int thread) {
+                    for (int64_t row = begin; row < end; ++row) {
+                      const int64_t y = row % y_.out();
+                      const float* image = call.in()[0].as() + row / y_.out() * y_.in * in_row;
+                      const float* line = image + y_.low[y] * in_row;
+                      if (y_.weight[y] != 0) {
+                        interpolate(image, &y_.low[y], &y_.high[y], &y_.weight[y], 1, in_row,
+                                    call.scratch(thread));
+                        line = call.scratch(thread);
+                      }
+                      interpolate(line, x_.low.data(), x_.high.data(), x_.weight.data(), x_.out(),
+                                  inner_, call.out().as() + row * out_row);
+                    }
+                  });
     return {};
   }
 

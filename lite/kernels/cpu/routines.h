@@ -94,13 +94,15 @@ struct Routines {
   void (*winograd_output)(const WinogradTiles&, const float* bias, const Finish&, float* image);
 
   // kCast copies, and is the only function that takes a column step other than 1.
-  void (*map)(Function, float p, float q, const Rows& a, const Rows& b, float* out, int64_t out_step,
-              int64_t rows, int64_t columns);
+  void (*map)(Function, float p, float q, const Rows& a, const Rows& b, float* out,
+              int64_t out_step, int64_t rows, int64_t columns);
   // Folds each column, or each row, of a matrix and scales the results.
-  void (*fold_columns)(Fold, const Rows& in, int64_t rows, int64_t columns, float scale, float* out);
+  void (*fold_columns)(Fold, const Rows& in, int64_t rows, int64_t columns, float scale,
+                       float* out);
   void (*fold_rows)(Fold, const Rows& in, int64_t rows, int64_t columns, float scale, float* out);
   // `count` neighbouring softmaxes over elements `step` apart, or, if step is 1, over `count` rows.
-  void (*softmax)(const float* in, float* out, int64_t count, int64_t length, int64_t step, bool log);
+  void (*softmax)(const float* in, float* out, int64_t count, int64_t length, int64_t step,
+                  bool log);
 
   // out[column][row] = in[row][column].
   void (*transpose)(const Rows& in, float* out, int64_t out_step, int64_t rows, int64_t columns);

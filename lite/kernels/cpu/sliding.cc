@@ -13,7 +13,8 @@ class SlidingKernel : public Kernel {
     x_ = geometry[2];
     const Shape& shape = call.in()[0].shape;
     // A tap costs about two of a matrix product's multiply-adds.
-    blocking_ = Blocking(call, {shape[0], y_.out, x_.out, shape.back(), 2 * y_.kernel * x_.kernel, most_rows});
+    blocking_ = Blocking(
+        call, {shape[0], y_.out, x_.out, shape.back(), 2 * y_.kernel * x_.kernel, most_rows});
   }
 
   // `first_pixel` is where the block's image starts in the output.
@@ -24,8 +25,11 @@ class SlidingKernel : public Kernel {
     const int64_t channels = call.out().shape.back();
     blocking_.Run(call, [&](int64_t image, Range rows, Range columns, int) {
       const int64_t first_pixel = image * y_.out * x_.out;
-      RunBlock(call, {call.in()[0].as() + image * y_.in * x_.in * channels, call.out().as() + first_pixel * channels,
-                      y_, x_, channels, rows.begin, rows.end, columns.begin, columns.end}, first_pixel);
+      RunBlock(call,
+               {call.in()[0].as() + image * y_.in * x_.in * channels,
+                call.out().as() + first_pixel * channels, y_, x_, channels, rows.begin, rows.end,
+                columns.begin, columns.end},
+               first_pixel);
     });
     return {};
   }
@@ -45,9 +49,11 @@ class DepthwiseKernel final : public SlidingKernel {
   }
 
   void RunBlock(const Call& call, const Sliding& block, int64_t first_pixel) const override {
-    RoutinesOf(call).depthwise(block, call.in()[1].as(), BiasOf(call), epilogue_.FinishAt(call, first_pixel * block.channels));
-    epilogue_.RunRest(call, {first_pixel + block.row_begin * block.x.out, (block.row_end - block.row_begin) * block.x.out,
-                             block.channel_begin, block.channel_end});
+    RoutinesOf(call).depthwise(block, call.in()[1].as(), BiasOf(call),
+                               epilogue_.FinishAt(call, first_pixel * block.channels));
+    epilogue_.RunRest(call, {first_pixel + block.row_begin * block.x.out,
+                             (block.row_end - block.row_begin) * block.x.out, block.channel_begin,
+                             block.channel_end});
   }
 
   Epilogue epilogue_;
@@ -57,7 +63,8 @@ class PoolKernel final : public SlidingKernel {
   Needs Plan(const Call& call) override {
     const Geometry geometry = call.op<Pool>().Measure(call.in());
     const auto uneven = [](const WindowAxis& axis) { return axis.in % axis.out != 0; };
-    if (call.op<Pool>().adaptive && std::ranges::any_of(geometry, uneven)) return {.declined = true};
+    if (call.op<Pool>().adaptive && std::ranges::any_of(geometry, uneven))
+      return {.declined = true};
     PlanBlocks(call, geometry);
     return {};
   }
@@ -72,7 +79,8 @@ class PoolKernel final : public SlidingKernel {
 
 int ClaimDepthwise(const Site& site) {
   const Shape& weights = site.in()[1].shape;
-  const bool depthwise = weights[weights.size() - 2] == 1 && weights.back() == site.nodes[0].As<Conv>()->groups;
+  const bool depthwise =
+      weights[weights.size() - 2] == 1 && weights.back() == site.nodes[0].As<Conv>()->groups;
   return depthwise ? ClaimConv(site) : 0;
 }
 

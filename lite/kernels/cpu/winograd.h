@@ -24,7 +24,8 @@ class Winograd {
     int64_t products, weights, zeros, size;         // The inputs come first.
   };
 
-  void Multiply(const Call& call, const ConvShape& shape, int64_t tiles, Range columns, float* scratch) const;
+  void Multiply(const Call& call, const ConvShape& shape, int64_t tiles, Range columns,
+                float* scratch) const;
 
   Scratch at_{};
   int64_t tiles_ = 0, tile_parts_ = 1, column_parts_ = 1;

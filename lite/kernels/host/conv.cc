@@ -45,13 +45,15 @@ Status RunConv(const Call& call) {
     StartFromBias(in, outputs, sums);
     const float* weights = in[1].as();
     for (int64_t kz = 0; kz < axes[0].kernel; ++kz) {
-      const int64_t z = SourceOf(axes[0], pixel % pixels / axes[2].out / axes[1].out, kz, transposed);
+      const int64_t z =
+          SourceOf(axes[0], pixel % pixels / axes[2].out / axes[1].out, kz, transposed);
       for (int64_t ky = 0; ky < axes[1].kernel; ++ky) {
         const int64_t y = SourceOf(axes[1], pixel / axes[2].out % axes[1].out, ky, transposed);
         for (int64_t kx = 0; kx < axes[2].kernel; ++kx, weights += group_in * outputs) {
           const int64_t x = SourceOf(axes[2], pixel % axes[2].out, kx, transposed);
           if (z < 0 || y < 0 || x < 0) continue;
-          const int64_t source = ((pixel / pixels * axes[0].in + z) * axes[1].in + y) * axes[2].in + x;
+          const int64_t source =
+              ((pixel / pixels * axes[0].in + z) * axes[1].in + y) * axes[2].in + x;
           for (int64_t g = 0; g < op.groups; ++g) {
             AddProduct(in[0].as() + source * channels + g * group_in, weights + g * group_out,
                        group_in, outputs, group_out, sums + g * group_out);
@@ -60,24 +62,28 @@ Status RunConv(const Call& call) {
       }
     }
   };
-  call.pool.For(call.out().count() / outputs, in[1].count() * kScalarCost, [&](int64_t begin, int64_t end, int) {
-    for (int64_t pixel = begin; pixel < end; ++pixel) compute(pixel);
-  });
+  call.pool.For(call.out().count() / outputs, in[1].count() * kScalarCost,
+                [&](int64_t begin, int64_t end, int) {
+                  for (int64_t pixel = begin; pixel < end; ++pixel) compute(pixel);
+                });
   return {};
 }
 
 Status RunMatMul(const Call& call) {
   const Operands in = call.in();
   const Tensor& out = call.out();
-  const int64_t rows = out.shape[out.rank() - 2], depth = in[0].shape.back(), columns = out.shape.back();
-  call.pool.For(out.count() / columns, depth * columns * kScalarCost, [&](int64_t begin, int64_t end, int) {
-    for (int64_t row = begin; row < end; ++row) {
-      const float* a = in[0].as() + (MatMul::Source(row / rows, in[0], out) * rows + row % rows) * depth;
-      const float* b = in[1].as() + MatMul::Source(row / rows, in[1], out) * depth * columns;
-      StartFromBias(in, columns, out.as() + row * columns);
-      AddProduct(a, b, depth, columns, columns, out.as() + row * columns);
-    }
-  });
+  const int64_t rows = out.shape[out.rank() - 2], depth = in[0].shape.back(),
+                columns = out.shape.back();
+  call.pool.For(
+      out.count() / columns, depth * columns * kScalarCost, [&](int64_t begin, int64_t end, int) {
+        for (int64_t row = begin; row < end; ++row) {
+          const float* a =
+              in[0].as() + (MatMul::Source(row / rows, in[0], out) * rows + row % rows) * depth;
+          const float* b = in[1].as() + MatMul::Source(row / rows, in[1], out) * depth * columns;
+          StartFromBias(in, columns, out.as() + row * columns);
+          AddProduct(a, b, depth, columns, columns, out.as() + row * columns);
+        }
+      });
   return {};
 }
 

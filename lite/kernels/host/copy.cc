@@ -46,7 +46,9 @@ Status RunGather(const Call& call) {
       const int64_t index = in[1].Integer(i);
       SKIFF_REQUIRE(index >= -length && index < length, "index ", index, " is outside an axis of ",
                     length, " elements; check the values of the model's inputs");
-      std::memcpy(out, in[0].as<char>() + (outer * length + index + (index < 0 ? length : 0)) * bytes, bytes);
+      std::memcpy(out,
+                  in[0].as<char>() + (outer * length + index + (index < 0 ? length : 0)) * bytes,
+                  bytes);
     }
   }
   return {};

@@ -13,8 +13,10 @@ template <typename T>
 T Narrow(const Number& number) {
   if constexpr (std::is_floating_point_v<T>) return static_cast<T>(number.real);
   if (!IsFloat(number.type)) return static_cast<T>(number.integer);
-  if (number.real >= 0 && number.real < 0x1p64) return static_cast<T>(static_cast<uint64_t>(number.real));
-  return static_cast<T>(number.real > -0x1p63 && number.real < 0 ? static_cast<int64_t>(number.real) : INT64_MIN);
+  if (number.real >= 0 && number.real < 0x1p64)
+    return static_cast<T>(static_cast<uint64_t>(number.real));
+  return static_cast<T>(number.real > -0x1p63 && number.real < 0 ? static_cast<int64_t>(number.real)
+                                                                 : INT64_MIN);
 }
 
 double ApplyReal(Function function, double a, double b, double p, double q) {
@@ -69,7 +71,8 @@ uint64_t ApplyInteger(Function function, const Number& a, const Number& b) {
 }  // namespace
 
 Number Read(const Tensor& tensor, int64_t index) {
-  return VisitType(tensor.type, [&]<typename T>(T) { return Widen(tensor.type, tensor.as<T>()[index]); });
+  return VisitType(tensor.type,
+                   [&]<typename T>(T) { return Widen(tensor.type, tensor.as<T>()[index]); });
 }
 
 void Write(const Tensor& tensor, int64_t index, const Number& number) {

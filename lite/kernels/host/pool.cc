@@ -20,8 +20,8 @@ Span SpanOf(const Pool& op, const WindowAxis& axis, int64_t position) {
     return {first, count, 1, count};
   }
   const int64_t skipped = axis.TapsBefore(position, 0);
-  return {axis.Source(position, skipped), axis.TapsBefore(position, axis.in) - skipped, axis.dilation,
-          axis.TapsBefore(position, axis.in + axis.pad_end)};
+  return {axis.Source(position, skipped), axis.TapsBefore(position, axis.in) - skipped,
+          axis.dilation, axis.TapsBefore(position, axis.in + axis.pad_end)};
 }
 
 }  // namespace
@@ -40,16 +40,19 @@ Status RunPool(const Call& call) {
       divisor *= op.kind == Pool::Kind::kAverage ? spans[i].count : spans[i].count_with_pads;
     }
     const Shape window{spans[0].count, spans[1].count, spans[2].count};
-    const Dims strides{spans[0].step * axes[1].in * axes[2].in, spans[1].step * axes[2].in, spans[2].step};
+    const Dims strides{spans[0].step * axes[1].in * axes[2].in, spans[1].step * axes[2].in,
+                       spans[2].step};
     const int64_t corner =
-        ((batch * axes[0].in + spans[0].first) * axes[1].in + spans[1].first) * axes[2].in + spans[2].first;
+        ((batch * axes[0].in + spans[0].first) * axes[1].in + spans[1].first) * axes[2].in +
+        spans[2].first;
     float* out = call.out().as() + pixel * channels;
     std::fill_n(out, channels, max ? -FLT_MAX : 0.0f);
     for (int64_t tap = 0; tap < window.Product(); ++tap) {
       const float* x = in.as() + (corner + OffsetOf(tap, window, strides)) * channels;
       for (int64_t c = 0; c < channels; ++c) out[c] = max ? std::max(out[c], x[c]) : out[c] + x[c];
     }
-    for (int64_t c = 0; c < channels && !max && divisor > 0; ++c) out[c] /= static_cast<float>(divisor);
+    for (int64_t c = 0; c < channels && !max && divisor > 0; ++c)
+      out[c] /= static_cast<float>(divisor);
   }
   return {};
 }

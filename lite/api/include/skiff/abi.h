@@ -28,7 +28,7 @@ struct skiff_step {
   const char* name;   /* Of its first node. */
   const char* kernel; /* The operators that it runs, and its method. */
   const char* target;
-  int32_t nodes; /* 0 for a conversion between memories, layouts or precisions. */
+  int32_t nodes;              /* 0 for a conversion between memories, layouts or precisions. */
   struct skiff_tensor result; /* Without data. */
   int64_t multiply_adds;
   double seconds; /* 0 unless profiling. */
@@ -42,13 +42,17 @@ int64_t skiff_type_size(int32_t type);
 struct skiff_error* skiff_model_load(const char* path, struct skiff_model** model);
 void skiff_model_free(struct skiff_model* model);
 /* These give a name and fill in `tensor`, or give null past the last. */
-const char* skiff_model_input(const struct skiff_model* model, size_t index, struct skiff_tensor* tensor);
-const char* skiff_model_output(const struct skiff_model* model, size_t index, struct skiff_tensor* tensor);
+const char* skiff_model_input(const struct skiff_model* model, size_t index,
+                              struct skiff_tensor* tensor);
+const char* skiff_model_output(const struct skiff_model* model, size_t index,
+                               struct skiff_tensor* tensor);
 
-struct skiff_error* skiff_predictor_open(const struct skiff_model* model, const char* targets, const char* max_isa,
-                                         int32_t threads, int32_t profile, struct skiff_predictor** predictor);
+struct skiff_error* skiff_predictor_open(const struct skiff_model* model, const char* targets,
+                                         const char* max_isa, int32_t threads, int32_t profile,
+                                         struct skiff_predictor** predictor);
 void skiff_predictor_free(struct skiff_predictor* predictor);
-struct skiff_error* skiff_predictor_run(struct skiff_predictor* predictor, const struct skiff_tensor* inputs, size_t count);
+struct skiff_error* skiff_predictor_run(struct skiff_predictor* predictor,
+                                        const struct skiff_tensor* inputs, size_t count);
 struct skiff_tensor skiff_predictor_output(const struct skiff_predictor* predictor, size_t index);
 int64_t skiff_predictor_arena_bytes(const struct skiff_predictor* predictor);
 int64_t skiff_predictor_live_bytes(const struct skiff_predictor* predictor);

@@ -28,7 +28,19 @@ class [[nodiscard]] Status {
   std::unique_ptr<skiff_error, Free> error_;
 };
 
-enum class DataType : int32_t { kFloat32, kFloat64, kInt8, kInt16, kInt32, kInt64, kUInt8, kUInt16, kUInt32, kUInt64, kBool };
+enum class DataType : int32_t {
+  kFloat32,
+  kFloat64,
+  kInt8,
+  kInt16,
+  kInt32,
+  kInt64,
+  kUInt8,
+  kUInt16,
+  kUInt32,
+  kUInt64,
+  kBool
+};
 
 inline const char* NameOf(DataType type) { return skiff_type_name(static_cast<int32_t>(type)); }
 inline int64_t SizeOf(DataType type) { return skiff_type_size(static_cast<int32_t>(type)); }
@@ -102,7 +114,7 @@ class Model {
 };
 
 struct Options {
-  int threads = 1;  // Counting the caller's. Results do not depend on it.
+  int threads = 1;              // Counting the caller's. Results do not depend on it.
   std::string targets = "cpu";  // Comma-separated, best first: cpu, host.
   // Caps the instruction set: avx512, avx2, ssse3 or neon. If empty, $SKIFF_MAX_ISA does.
   std::string max_isa = {};
@@ -115,8 +127,9 @@ class Predictor {
   // On failure the predictor is as it was.
   Status Open(const Model& model, const Options& options = {}) {
     skiff_predictor* opened = nullptr;
-    Status status(skiff_predictor_open(model.model_.get(), options.targets.c_str(), options.max_isa.c_str(),
-                                       options.threads, options.profile, &opened));
+    Status status(skiff_predictor_open(model.model_.get(), options.targets.c_str(),
+                                       options.max_isa.c_str(), options.threads, options.profile,
+                                       &opened));
     if (status.ok()) predictor_.reset(opened);
     return status;
   }
@@ -125,13 +138,18 @@ class Predictor {
   // with the same shapes as the one before allocates nothing.
   Status Run(std::span<const Tensor> inputs) {
     static_assert(sizeof(Tensor) == sizeof(skiff_tensor));
-    return Status(skiff_predictor_run(predictor_.get(), reinterpret_cast<const skiff_tensor*>(inputs.data()), inputs.size()));
+    return Status(skiff_predictor_run(
+        predictor_.get(), reinterpret_cast<const skiff_tensor*>(inputs.data()), inputs.size()));
   }
-  Status Run(std::initializer_list<Tensor> inputs) { return Run(std::span(inputs.begin(), inputs.size())); }
+  Status Run(std::initializer_list<Tensor> inputs) {
+    return Run(std::span(inputs.begin(), inputs.size()));
+  }
 
   // Valid until the next Run, to which it may be an input. It has no data if the last run failed
   // or there is no such output.
-  Tensor output(size_t index) const { return Tensor(skiff_predictor_output(predictor_.get(), index)); }
+  Tensor output(size_t index) const {
+    return Tensor(skiff_predictor_output(predictor_.get(), index));
+  }
 
   // The memory that the last run's tensors shared, and the most of them alive at once.
   int64_t arena_bytes() const { return skiff_predictor_arena_bytes(predictor_.get()); }

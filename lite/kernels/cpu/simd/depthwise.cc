@@ -27,7 +27,8 @@ void RunTile(const Sliding& block, const Tile& tile, const float* panels, const 
              const Finish& finish) {
   const int64_t channels = block.channels, taps = block.y.kernel * block.x.kernel;
   const int64_t row_step = block.y.dilation * block.x.in * channels;
-  const uint32_t inside = ColumnsInside(tile.first_x, (tile.pixels - 1) * Stride + Width, block.x.in);
+  const uint32_t inside =
+      ColumnsInside(tile.first_x, (tile.pixels - 1) * Stride + Width, block.x.in);
   ForVectors(block.channel_begin, block.channel_end, [&](int64_t channel, auto lanes) SKIFF_INLINE {
     V sums[kPixels];
     const V start = bias != nullptr ? lanes.Load(bias + channel) : Splat(0);
@@ -46,23 +47,25 @@ void RunTile(const Sliding& block, const Tile& tile, const float* panels, const 
         }
       } else {
         V weight[Width];
-        Unroll<Width>([&](auto kx) SKIFF_INLINE { weight[kx] = Whole::Load(weights + kx * kPanel); });
+        Unroll<Width>([&](auto kx)
+                          SKIFF_INLINE { weight[kx] = Whole::Load(weights + kx * kPanel); });
         weights += Width * kPanel;
         const float* at = row;
         uint32_t columns = inside;
         // Hides these from the optimizer, which would hoist each address and test onto the stack.
         asm("" : "+r"(at), "+r"(columns));
-        Unroll<(kPixels - 1) * Stride + Width>([&]<int X>(std::integral_constant<int, X>) SKIFF_INLINE {
-          if (HWY_LIKELY(columns & 1u << X)) {
-            const V input = lanes.Load(at);
-            Unroll<kPixels>([&]<int P>(std::integral_constant<int, P>) SKIFF_INLINE {
-              if constexpr (X >= P * Stride && X < P * Stride + Width) {
-                AddProduct(sums[P], input, weight[X - P * Stride]);
+        Unroll<(kPixels - 1) * Stride + Width>(
+            [&]<int X>(std::integral_constant<int, X>) SKIFF_INLINE {
+              if (HWY_LIKELY(columns & 1u << X)) {
+                const V input = lanes.Load(at);
+                Unroll<kPixels>([&]<int P>(std::integral_constant<int, P>) SKIFF_INLINE {
+                  if constexpr (X >= P * Stride && X < P * Stride + Width) {
+                    AddProduct(sums[P], input, weight[X - P * Stride]);
+                  }
+                });
               }
+              at += channels;
             });
-          }
-          at += channels;
-        });
       }
     }
     const auto each_sum = [&](auto* image, const auto& body) SKIFF_INLINE {
@@ -92,7 +95,8 @@ auto ChooseTile(const WindowAxis& x) {
 
 }  // namespace
 
-void RunDepthwise(const Sliding& block, const float* weights, const float* bias, const Finish& finish) {
+void RunDepthwise(const Sliding& block, const float* weights, const float* bias,
+                  const Finish& finish) {
   const auto run_tile = ChooseTile(block.x);
   const int64_t tiles = (block.x.out + kPixels - 1) / kPixels;
   const int64_t pixels = (block.x.out + tiles - 1) / tiles;

@@ -12,8 +12,10 @@ HWY_INLINE void WithFold(Fold fold, const Body& body) {
   switch (fold) {
     case Fold::kSum: return body(0.0f, [](V a, V b) SKIFF_INLINE { return a + b; });
     case Fold::kProduct: return body(1.0f, [](V a, V b) SKIFF_INLINE { return a * b; });
-    case Fold::kMax: return body(-INFINITY, [](V a, V b) SKIFF_INLINE { return KeepNaN(b, AtLeast(a, b)); });
-    case Fold::kMin: return body(INFINITY, [](V a, V b) SKIFF_INLINE { return KeepNaN(b, AtMost(a, b)); });
+    case Fold::kMax:
+      return body(-INFINITY, [](V a, V b) SKIFF_INLINE { return KeepNaN(b, AtLeast(a, b)); });
+    case Fold::kMin:
+      return body(INFINITY, [](V a, V b) SKIFF_INLINE { return KeepNaN(b, AtMost(a, b)); });
   }
 }
 
@@ -23,20 +25,28 @@ struct Patch {
   int64_t rows, row_step, columns, column_step;
 
   template <typename Combine>
-  HWY_INLINE void Fold(int64_t begin, int64_t end, float identity, const Combine& combine, float scale, float* out) const {
-    const auto vectors = [&]<int Count>(std::integral_constant<int, Count>, int64_t channel, auto lanes) SKIFF_INLINE {
+  HWY_INLINE void Fold(int64_t begin, int64_t end, float identity, const Combine& combine,
+                       float scale, float* out) const {
+    const auto vectors = [&]<int Count>(std::integral_constant<int, Count>, int64_t channel,
+                                        auto lanes) SKIFF_INLINE {
       V totals[Count];
       Unroll<Count>([&](auto v) SKIFF_INLINE { totals[v] = Splat(identity); });
       for (int64_t y = 0; y < rows; ++y) {
         const float* at = first + y * row_step + channel;
         for (int64_t x = 0; x < columns; ++x, at += column_step) {
-          Unroll<Count>([&](auto v) SKIFF_INLINE { totals[v] = combine(totals[v], lanes.Load(at + v * kLanes)); });
+          Unroll<Count>([&](auto v) SKIFF_INLINE {
+            totals[v] = combine(totals[v], lanes.Load(at + v * kLanes));
+          });
         }
       }
-      Unroll<Count>([&](auto v) SKIFF_INLINE { lanes.Store(totals[v] * Splat(scale), out + channel + v * kLanes); });
+      Unroll<Count>([&](auto v) SKIFF_INLINE {
+        lanes.Store(totals[v] * Splat(scale), out + channel + v * kLanes);
+      });
     };
-    for (; begin + 4 * kLanes <= end; begin += 4 * kLanes) vectors(std::integral_constant<int, 4>(), begin, Whole());
-    for (; begin + 2 * kLanes <= end; begin += 2 * kLanes) vectors(std::integral_constant<int, 2>(), begin, Whole());
+    for (; begin + 4 * kLanes <= end; begin += 4 * kLanes)
+      vectors(std::integral_constant<int, 4>(), begin, Whole());
+    for (; begin + 2 * kLanes <= end; begin += 2 * kLanes)
+      vectors(std::integral_constant<int, 2>(), begin, Whole());
     ForVectors(begin, end, [&](int64_t channel, auto lanes) SKIFF_INLINE {
       vectors(std::integral_constant<int, 1>(), channel, lanes);
     });
@@ -55,9 +65,11 @@ HWY_INLINE V FoldLanes(V v, const Combine& combine) {
 
 // `each(body)` visits the elements; `across(total, combine)` joins what the lanes found.
 template <typename Each, typename Across>
-HWY_INLINE void Softmax(const float* in, float* out, bool log, const Each& each, const Across& across) {
+HWY_INLINE void Softmax(const float* in, float* out, bool log, const Each& each,
+                        const Across& across) {
   V largest = Splat(-INFINITY), sum = Splat(0);
-  each([&](int64_t i, auto lanes) SKIFF_INLINE { largest = hn::Max(largest, lanes.Or(lanes.Load(in + i), largest)); });
+  each([&](int64_t i, auto lanes)
+           SKIFF_INLINE { largest = hn::Max(largest, lanes.Or(lanes.Load(in + i), largest)); });
   largest = across(largest, [](V a, V b) { return hn::Max(a, b); });
   each([&](int64_t i, auto lanes) SKIFF_INLINE {
     const V shifted = lanes.Load(in + i) - largest, power = Exp(shifted);
@@ -66,7 +78,8 @@ HWY_INLINE void Softmax(const float* in, float* out, bool log, const Each& each,
   });
   sum = across(sum, [](V a, V b) { return a + b; });
   const V scale = log ? Splat(1) : Splat(1) / sum, shift = log ? hn::Neg(Log(sum)) : Splat(0);
-  each([&](int64_t i, auto lanes) SKIFF_INLINE { lanes.Store(hn::MulAdd(lanes.Load(out + i), scale, shift), out + i); });
+  each([&](int64_t i, auto lanes)
+           SKIFF_INLINE { lanes.Store(hn::MulAdd(lanes.Load(out + i), scale, shift), out + i); });
 }
 
 }  // namespace
@@ -78,22 +91,27 @@ void RunPool(const Sliding& block, bool max, bool count_pads) {
     const int64_t top = ys.TapsBefore(y, 0), rows = ys.TapsBefore(y, ys.in) - top;
     for (int64_t x = 0; x < xs.out; ++x) {
       const int64_t left = xs.TapsBefore(x, 0), columns = xs.TapsBefore(x, xs.in) - left;
-      const Patch patch{block.in + (ys.Source(y, top) * xs.in + xs.Source(x, left)) * channels, rows,
-                        ys.dilation * xs.in * channels, columns, xs.dilation * channels};
+      const Patch patch{block.in + (ys.Source(y, top) * xs.in + xs.Source(x, left)) * channels,
+                        rows, ys.dilation * xs.in * channels, columns, xs.dilation * channels};
       float* out = block.out + (y * xs.out + x) * channels;
       if (max) {
-        patch.Fold(block.channel_begin, block.channel_end, -FLT_MAX, [](V a, V b) { return hn::Max(b, a); }, 1, out);
+        patch.Fold(
+            block.channel_begin, block.channel_end, -FLT_MAX,
+            [](V a, V b) { return hn::Max(b, a); }, 1, out);
         continue;
       }
-      const int64_t count = count_pads ? ys.TapsBefore(y, ys.in + ys.pad_end) * xs.TapsBefore(x, xs.in + xs.pad_end)
-                                       : rows * columns;
-      patch.Fold(block.channel_begin, block.channel_end, 0, [](V a, V b) { return a + b; },
-                 1 / static_cast<float>(std::max<int64_t>(count, 1)), out);
+      const int64_t count =
+          count_pads ? ys.TapsBefore(y, ys.in + ys.pad_end) * xs.TapsBefore(x, xs.in + xs.pad_end)
+                     : rows * columns;
+      patch.Fold(
+          block.channel_begin, block.channel_end, 0, [](V a, V b) { return a + b; },
+          1 / static_cast<float>(std::max<int64_t>(count, 1)), out);
     }
   }
 }
 
-void FoldColumns(Fold fold, const Rows& in, int64_t rows, int64_t columns, float scale, float* out) {
+void FoldColumns(Fold fold, const Rows& in, int64_t rows, int64_t columns, float scale,
+                 float* out) {
   WithFold(fold, [&](float identity, const auto& combine) SKIFF_INLINE {
     Patch{in.data, 1, 0, rows, in.step}.Fold(0, columns, identity, combine, scale, out);
   });
@@ -106,7 +124,9 @@ void FoldRows(Fold fold, const Rows& in, int64_t rows, int64_t columns, float sc
       V totals[4] = {Splat(identity), Splat(identity), Splat(identity), Splat(identity)};
       int64_t i = 0;
       for (; i + 4 * kLanes <= columns; i += 4 * kLanes) {
-        Unroll<4>([&](auto v) SKIFF_INLINE { totals[v] = combine(totals[v], Whole::Load(x + i + v * kLanes)); });
+        Unroll<4>([&](auto v) SKIFF_INLINE {
+          totals[v] = combine(totals[v], Whole::Load(x + i + v * kLanes));
+        });
       }
       V total = combine(combine(totals[0], totals[1]), combine(totals[2], totals[3]));
       ForVectors(i, columns, [&](int64_t j, auto lanes) SKIFF_INLINE {
@@ -117,19 +137,24 @@ void FoldRows(Fold fold, const Rows& in, int64_t rows, int64_t columns, float sc
   });
 }
 
-void RunSoftmax(const float* in, float* out, int64_t count, int64_t length, int64_t step, bool log) {
+void RunSoftmax(const float* in, float* out, int64_t count, int64_t length, int64_t step,
+                bool log) {
   if (step == 1) {
     for (int64_t row = 0; row < count; ++row) {
-      Softmax(in + row * length, out + row * length, log,
-              [&](const auto& body) SKIFF_INLINE { ForVectors(0, length, body); },
-              [](V total, const auto& combine) SKIFF_INLINE { return FoldLanes(total, combine); });
+      Softmax(
+          in + row * length, out + row * length, log,
+          [&](const auto& body) SKIFF_INLINE { ForVectors(0, length, body); },
+          [](V total, const auto& combine) SKIFF_INLINE { return FoldLanes(total, combine); });
     }
     return;
   }
   ForVectors(0, count, [&](int64_t first, auto lanes) SKIFF_INLINE {
-    Softmax(in + first, out + first, log,
-            [&](const auto& body) SKIFF_INLINE { for (int64_t i = 0; i < length; ++i) body(i * step, lanes); },
-            [](V total, const auto&) SKIFF_INLINE { return total; });
+    Softmax(
+        in + first, out + first, log,
+        [&](const auto& body) SKIFF_INLINE {
+          for (int64_t i = 0; i < length; ++i) body(i * step, lanes);
+        },
+        [](V total, const auto&) SKIFF_INLINE { return total; });
   });
 }
 

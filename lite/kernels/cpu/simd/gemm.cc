@@ -16,8 +16,8 @@ struct Columns {
 };
 
 template <int Rows, int Vectors>
-HWY_INLINE void Accumulate(const Gemm& gemm, const float* const (&a)[Rows], const float* column, int64_t ahead,
-                           V (&sums)[Rows * Vectors]) {
+HWY_INLINE void Accumulate(const Gemm& gemm, const float* const (&a)[Rows], const float* column,
+                           int64_t ahead, V (&sums)[Rows * Vectors]) {
   const int64_t panel_step = gemm.b_rows * kPanel;
   const Gemm::Segment* segment = gemm.segments;
   for (const Gemm::Segment* last = segment + gemm.segment_count; segment != last; ++segment) {
@@ -25,13 +25,13 @@ HWY_INLINE void Accumulate(const Gemm& gemm, const float* const (&a)[Rows], cons
     const auto step = [&](int k, const auto& element_of_row) SKIFF_INLINE {
       V weights[Vectors];
       Unroll<Vectors>([&](auto v) SKIFF_INLINE {
-        weights[v] = Whole::Load(b + k * kPanel + v * kLanes / kPanel * panel_step + v * kLanes % kPanel);
+        weights[v] =
+            Whole::Load(b + k * kPanel + v * kLanes / kPanel * panel_step + v * kLanes % kPanel);
       });
       Unroll<Rows>([&](auto r) SKIFF_INLINE {
         const V x = element_of_row(r);
-        Unroll<Vectors>([&](auto v) SKIFF_INLINE {
-          AddProduct(sums[r * Vectors + v], x, weights[v]);
-        });
+        Unroll<Vectors>([&](auto v)
+                            SKIFF_INLINE { AddProduct(sums[r * Vectors + v], x, weights[v]); });
       });
     };
     int64_t i = segment->a;
@@ -54,8 +54,8 @@ HWY_INLINE void Accumulate(const Gemm& gemm, const float* const (&a)[Rows], cons
 
 // Computes tiles [tile, tile_end) down, from output row `row`, by columns.groups across.
 template <int Rows, int Vectors>
-void Tiles(const Gemm& gemm, const float* const* row_starts, int64_t row, int64_t tile, int64_t tile_end,
-           const Columns& columns) {
+void Tiles(const Gemm& gemm, const float* const* row_starts, int64_t row, int64_t tile,
+           int64_t tile_end, const Columns& columns) {
   for (; tile < tile_end; ++tile, row += Rows, row_starts += Rows) {
     const int64_t ahead = tile < gemm.ahead_count ? gemm.ahead[tile] : 0;
     const float* a[Rows];
@@ -73,7 +73,8 @@ void Tiles(const Gemm& gemm, const float* const* row_starts, int64_t row, int64_
       V sums[Rows * Vectors];
       Unroll<Vectors>([&](auto v) SKIFF_INLINE { sums[v] = Splat(0); });
       if (gemm.bias != nullptr) {
-        each_vector([&](int v, auto lanes) SKIFF_INLINE { sums[v] = lanes.Load(gemm.bias + column + v * kLanes); });
+        each_vector([&](int v, auto lanes)
+                        SKIFF_INLINE { sums[v] = lanes.Load(gemm.bias + column + v * kLanes); });
       }
       Unroll<Rows * Vectors>([&](auto i) SKIFF_INLINE { sums[i] = sums[i % Vectors]; });
 
@@ -84,11 +85,13 @@ void Tiles(const Gemm& gemm, const float* const* row_starts, int64_t row, int64_
         matrix += row * step + column;
         each_vector([&](int v, auto lanes) SKIFF_INLINE {
           auto* at = matrix + v * kLanes;
-          Unroll<Rows>([&](auto r) SKIFF_INLINE { body(sums[r * Vectors + v], at + r * step, lanes); });
+          Unroll<Rows>([&](auto r)
+                           SKIFF_INLINE { body(sums[r * Vectors + v], at + r * step, lanes); });
         });
       };
       if (gemm.finish.addend != nullptr) {
-        each_sum(gemm.finish.addend, [](V& sum, const float* at, auto lanes) SKIFF_INLINE { sum += lanes.Load(at); });
+        each_sum(gemm.finish.addend,
+                 [](V& sum, const float* at, auto lanes) SKIFF_INLINE { sum += lanes.Load(at); });
       }
       Activate(gemm.finish, sums);
       each_sum(gemm.out, [](V& sum, float* at, auto lanes) SKIFF_INLINE { lanes.Store(sum, at); });
@@ -114,18 +117,21 @@ void CoverRows(const Gemm& gemm, const float* const* row_starts, int64_t row, in
                const Columns& columns) {
   const TileFunction* by_height = &kTiles[(vectors - 1) * kMostRows];
   const int64_t first = row - gemm.row_begin;  // Past the first strip, too high for `ahead`.
-  if (rows <= kTileRows[vectors]) return by_height[rows - 1](gemm, row_starts, row, first, first + 1, columns);
+  if (rows <= kTileRows[vectors])
+    return by_height[rows - 1](gemm, row_starts, row, first, first + 1, columns);
   const int tiles = (rows + kTileRows[vectors] - 1) / kTileRows[vectors];
   const int height = rows / tiles, taller = rows % tiles, done = taller * (height + 1);
   if (taller > 0) by_height[height](gemm, row_starts, row, first, first + taller, columns);
-  by_height[height - 1](gemm, row_starts + done, row + done, first + taller, first + tiles, columns);
+  by_height[height - 1](gemm, row_starts + done, row + done, first + taller, first + tiles,
+                        columns);
 }
 
 void CoverColumns(const Gemm& gemm, const float* const* row_starts, int64_t row, int rows) {
   int64_t column = gemm.column_begin;
   const auto cover_to = [&](int64_t end) {
     const int64_t vectors = (end - column + kLanes - 1) / kLanes;
-    CoverRows(gemm, row_starts, row, rows, static_cast<int>(vectors), {column, 1, end - column - (vectors - 1) * kLanes});
+    CoverRows(gemm, row_starts, row, rows, static_cast<int>(vectors),
+              {column, 1, end - column - (vectors - 1) * kLanes});
     column = end;
   };
   if (column % kPanel != 0) cover_to(std::min(gemm.column_end, (column | (kPanel - 1)) + 1));
@@ -153,7 +159,8 @@ void RunGemm(const Gemm& gemm) {
     x %= gemm.line;
   }
   for (int64_t row = gemm.row_begin; row < gemm.row_end;) {
-    const int rows = static_cast<int>(gemm.row_end - row < 2 * kStrip ? gemm.row_end - row : kStrip);
+    const int rows =
+        static_cast<int>(gemm.row_end - row < 2 * kStrip ? gemm.row_end - row : kStrip);
     for (int64_t r = 0; r < rows;) {
       const int64_t run = std::min(rows - r, gemm.line - x), step = gemm.a_step;
       const float* start = gemm.a + line_start + x * step;

@@ -15,12 +15,12 @@ void Map(Function function, float p, float q, const Rows& a, const Rows& b, floa
     }
   };
   const auto unary = [&](const auto& f) SKIFF_INLINE {
-    each([&](const float* x, const float*, int64_t i, auto lanes) SKIFF_INLINE { return f(lanes.Load(x + i)); });
+    each([&](const float* x, const float*, int64_t i, auto lanes)
+             SKIFF_INLINE { return f(lanes.Load(x + i)); });
   };
   const auto binary = [&](const auto& f) SKIFF_INLINE {
-    each([&](const float* x, const float* y, int64_t i, auto lanes) SKIFF_INLINE {
-      return f(lanes.Load(x + i), lanes.Load(y + i));
-    });
+    each([&](const float* x, const float* y, int64_t i, auto lanes)
+             SKIFF_INLINE { return f(lanes.Load(x + i), lanes.Load(y + i)); });
   };
   const auto leak = [](V x, V slope) { return hn::IfThenElse(x < Splat(0), x * slope, x); };
   const V first = Splat(p), second = Splat(q);
@@ -47,7 +47,8 @@ void Map(Function function, float p, float q, const Rows& a, const Rows& b, floa
     case Function::kCeil: return unary([](V x) { return hn::Ceil(x); });
     case Function::kCast:
       if (a.column_step == 1) return unary([](V x) { return x; });
-      return each([](const float* x, const float*, int64_t, auto) SKIFF_INLINE { return Splat(*x); });
+      return each([](const float* x, const float*, int64_t, auto)
+                      SKIFF_INLINE { return Splat(*x); });
     case Function::kPow: return;  // Left to the host: see IsVectorized.
   }
 }

@@ -16,7 +16,8 @@ HWY_INLINE V Sigmoid(V x) { return Splat(1) / (Splat(1) + Exp(hn::Neg(x))); }
 HWY_INLINE V Tanh(V x) { return KeepNaN(x, hn::Tanh(kTag, x)); }
 
 HWY_INLINE V Log(V x) {
-  const V edge = hn::IfThenElse(x == Splat(0), Splat(-INFINITY), hn::IfThenElse(x < Splat(0), Splat(NAN), x));
+  const V edge =
+      hn::IfThenElse(x == Splat(0), Splat(-INFINITY), hn::IfThenElse(x < Splat(0), Splat(NAN), x));
   return hn::IfThenElse(hn::And(x > Splat(0), x < Splat(INFINITY)), hn::Log(kTag, x), edge);
 }
 
@@ -29,7 +30,8 @@ HWY_INLINE V Erf(V x) {
   }
   const V square = x * x;
   const V far = hn::CopySign(hn::NegMulAdd(sum * t, hn::Exp(kTag, hn::Neg(square)), Splat(1)), x);
-  const V near = x * hn::MulAdd(hn::MulAdd(square, Splat(0.11283792f), Splat(-0.37612639f)), square, Splat(1.12837917f));
+  const V near = x * hn::MulAdd(hn::MulAdd(square, Splat(0.11283792f), Splat(-0.37612639f)), square,
+                                Splat(1.12837917f));
   return hn::IfThenElse(square < Splat(0.02f), near, far);
 }
 

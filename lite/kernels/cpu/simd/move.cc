@@ -93,7 +93,9 @@ void Interpolate(const float* in, const int32_t* low, const int32_t* high, const
     float* to = out + i * width;
     const V share = Splat(weight[i]);
     if (weight[i] == 0) {
-      ForVectors(0, width, [&](int64_t c, auto lanes) SKIFF_INLINE { lanes.Store(lanes.Load(a + c), to + c); });
+      ForVectors(0, width, [&](int64_t c, auto lanes) SKIFF_INLINE {
+        lanes.Store(lanes.Load(a + c), to + c);
+      });
     } else {
       ForVectors(0, width, [&](int64_t c, auto lanes) SKIFF_INLINE {
         lanes.Store(Blend(lanes.Load(a + c), lanes.Load(b + c), share), to + c);

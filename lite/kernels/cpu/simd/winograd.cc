@@ -54,7 +54,8 @@ void WeightRow(const float* panel, int64_t tap_step, int64_t depth, int64_t colu
       V g[3];
       Unroll<3>([&](auto kx) SKIFF_INLINE {
         const float* top = panel + k + v * kLanes + kx * tap_step;
-        g[kx] = WeightAt<Row>(Whole::Load(top), Whole::Load(top + 3 * tap_step), Whole::Load(top + 6 * tap_step));
+        g[kx] = WeightAt<Row>(Whole::Load(top), Whole::Load(top + 3 * tap_step),
+                              Whole::Load(top + 6 * tap_step));
       });
       Unroll<kInputSide>([&]<int Point>(std::integral_constant<int, Point>) SKIFF_INLINE {
         Whole::Store(WeightAt<Point>(g[0], g[1], g[2]), out + k + v * kLanes + Point * point_step);
@@ -74,23 +75,26 @@ void WinogradInput(const WinogradTiles& tiles, const float* image, const float* 
     for (int64_t y = top; y < top + kInputSide; ++y) {
       for (int64_t x = left; x < left + kInputSide; ++x) {
         const bool inside = y >= 0 && y < tiles.y.in && x >= 0 && x < tiles.x.in;
-        pixels[x - left][y - top] = inside ? image + (y * tiles.x.in + x) * tiles.channels + tiles.channel_begin : zeros;
+        pixels[x - left][y - top] =
+            inside ? image + (y * tiles.x.in + x) * tiles.channels + tiles.channel_begin : zeros;
       }
     }
     float* points = tiles.points + (tile - tiles.begin) * tiles.tile_step;
-    ForVectors(0, tiles.channel_end - tiles.channel_begin, [&](int64_t channel, auto lanes) SKIFF_INLINE {
-      V half[kInputSide][kInputSide];
-      for (int x = 0; x < kInputSide; ++x) {
-        TransformInput([&](int y) SKIFF_INLINE { return lanes.Load(pixels[x][y] + channel); },
-                       [&](int y, V value) SKIFF_INLINE { half[y][x] = value; });
-      }
-      float* out = points + channel;
-      for (const V(&row)[kInputSide] : half) {
-        TransformInput([&](int x) SKIFF_INLINE { return row[x]; },
-                       [&](int x, V value) SKIFF_INLINE { Whole::Store(value, out + x * point_step); });
-        out += kInputSide * point_step;
-      }
-    });
+    ForVectors(
+        0, tiles.channel_end - tiles.channel_begin, [&](int64_t channel, auto lanes) SKIFF_INLINE {
+          V half[kInputSide][kInputSide];
+          for (int x = 0; x < kInputSide; ++x) {
+            TransformInput([&](int y) SKIFF_INLINE { return lanes.Load(pixels[x][y] + channel); },
+                           [&](int y, V value) SKIFF_INLINE { half[y][x] = value; });
+          }
+          float* out = points + channel;
+          for (const V(&row)[kInputSide] : half) {
+            TransformInput([&](int x) SKIFF_INLINE { return row[x]; },
+                           [&](int x, V value)
+                               SKIFF_INLINE { Whole::Store(value, out + x * point_step); });
+            out += kInputSide * point_step;
+          }
+        });
   }
 }
 
@@ -101,34 +105,40 @@ void WinogradWeights(int row, const float* panel, int64_t tap_step, int64_t dept
   kRows[row](panel, tap_step, depth, columns, out, point_step);
 }
 
-void WinogradOutput(const WinogradTiles& tiles, const float* bias, const Finish& finish, float* image) {
+void WinogradOutput(const WinogradTiles& tiles, const float* bias, const Finish& finish,
+                    float* image) {
   const int64_t point_step = tiles.point_step, channels = tiles.channels;
   for (int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
     const int64_t top = tile / tiles.per_row * kSide, left = tile % tiles.per_row * kSide;
     const int64_t height = std::min<int64_t>(kSide, tiles.y.out - top), width = tiles.x.out - left;
-    const float* points = tiles.points + (tile - tiles.begin) * tiles.tile_step - tiles.channel_begin;
-    ForVectors(tiles.channel_begin, tiles.channel_end, [&](int64_t channel, auto lanes) SKIFF_INLINE {
-      V half[kSide][kInputSide];
-      for (int x = 0; x < kInputSide; ++x) {
-        const float* column = points + channel + x * point_step;
-        TransformOutput([&](int y) SKIFF_INLINE { return Whole::Load(column + y * kInputSide * point_step); },
-                        [&](int y, V value) SKIFF_INLINE { half[y][x] = value; });
-      }
-      const V start = bias != nullptr ? lanes.Load(bias + channel) : Splat(0);
-      for (int64_t y = 0; y < height; ++y) {
-        const int64_t first = ((top + y) * tiles.x.out + left) * channels + channel;
-        V row[kSide];
-        TransformOutput([&](int x) SKIFF_INLINE { return half[y][x]; },
-                        [&](int x, V value) SKIFF_INLINE { row[x] = value + start; });
-        Unroll<kSide>([&](auto x) SKIFF_INLINE {
-          if (finish.addend != nullptr && x < width) row[x] += lanes.Load(finish.addend + first + x * channels);
+    const float* points =
+        tiles.points + (tile - tiles.begin) * tiles.tile_step - tiles.channel_begin;
+    ForVectors(
+        tiles.channel_begin, tiles.channel_end, [&](int64_t channel, auto lanes) SKIFF_INLINE {
+          V half[kSide][kInputSide];
+          for (int x = 0; x < kInputSide; ++x) {
+            const float* column = points + channel + x * point_step;
+            TransformOutput(
+                [&](int y)
+                    SKIFF_INLINE { return Whole::Load(column + y * kInputSide * point_step); },
+                [&](int y, V value) SKIFF_INLINE { half[y][x] = value; });
+          }
+          const V start = bias != nullptr ? lanes.Load(bias + channel) : Splat(0);
+          for (int64_t y = 0; y < height; ++y) {
+            const int64_t first = ((top + y) * tiles.x.out + left) * channels + channel;
+            V row[kSide];
+            TransformOutput([&](int x) SKIFF_INLINE { return half[y][x]; },
+                            [&](int x, V value) SKIFF_INLINE { row[x] = value + start; });
+            Unroll<kSide>([&](auto x) SKIFF_INLINE {
+              if (finish.addend != nullptr && x < width)
+                row[x] += lanes.Load(finish.addend + first + x * channels);
+            });
+            Activate(finish, row);
+            Unroll<kSide>([&](auto x) SKIFF_INLINE {
+              if (x < width) lanes.Store(row[x], image + first + x * channels);
+            });
+          }
         });
-        Activate(finish, row);
-        Unroll<kSide>([&](auto x) SKIFF_INLINE {
-          if (x < width) lanes.Store(row[x], image + first + x * channels);
-        });
-      }
-    });
   }
 }
 
