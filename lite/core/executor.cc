@@ -40,9 +40,9 @@ Status CheckInput(const Value& declared, const Tensor& given) {
 }  // namespace
 
 Executor::Executor(std::shared_ptr<const Graph> graph, ExecutorOptions options)
-    : source_(std::move(graph)),
+    : pool_(options.threads),
+      source_(std::move(graph)),
       options_(std::move(options)),
-      pool_(options_.threads),
       scratches_(options_.threads),
       input_copies_(source_->inputs.size()) {}
 
@@ -248,10 +248,10 @@ Executor::StepReport Executor::Report(size_t index) const {
                     graph_.Out(nodes.back())[0],
                     0,
                     step.seconds};
-  for (const Node& node : nodes) {
-    report.kernel += Cat(report.kernel.empty() ? "" : "+", node.op->info().name);
-    report.multiply_adds += graph_.MultiplyAdds(node);
-  }
+  for (const Node& node : nodes) report.multiply_adds += graph_.MultiplyAdds(node);
+  report.kernel = nodes[0].op->info().name;
+  if (step.count == 2) report.kernel += Cat("+", nodes[1].op->info().name);
+  if (step.count > 2) report.kernel += Cat("+", step.count - 1, " nodes");
   const char* method = step.while_planning      ? "planned"
                        : step.needs.view_offset ? "view"
                                                 : step.needs.method;

@@ -78,9 +78,9 @@ class Executor {
   Status RunKernel(Step& step);
   Status Execute(const Stage& stage);
 
+  ThreadPool pool_;
   const std::shared_ptr<const Graph> source_;
   const ExecutorOptions options_;
-  ThreadPool pool_;
   ClaimLimits limits_;
   Graph graph_;
   std::vector<int> last_reader_;

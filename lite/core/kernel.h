@@ -86,7 +86,7 @@ struct KernelDef {
   std::unique_ptr<Kernel> (*create)();
   // How many consecutive nodes it takes, or 0. Null takes any one node.
   int (*claim)(const Site&) = nullptr;
-  // An input of the first node that it reads as panels in host memory, or -1.
+  // An input of its `op` nodes that it reads as panels in host memory, or -1.
   int panel_input = -1;
   // How it holds every other input and its outputs.
   Precision precision = Precision::kDeclared;

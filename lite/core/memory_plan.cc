@@ -80,7 +80,7 @@ int64_t PackBlocks(std::span<Block> blocks) {
   const int64_t floor = PeakLiveBytes(blocks);
   std::vector<int> order(blocks.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](int i) { return blocks[i].bytes; });
+  std::ranges::sort(order, {}, [&](int i) { return std::pair(-blocks[i].bytes, i); });
   std::vector<Block> trial(blocks.begin(), blocks.end());
   int64_t best = INT64_MAX;
   std::minstd_rand random;

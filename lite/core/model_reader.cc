@@ -80,8 +80,8 @@ Result<Node> ReadNode(const file::Node& stored) {
 
 // Checks that each value is written once, before it is read, and that each node is valid.
 Status Validate(Graph& graph) {
-  std::vector<bool> written;
-  for (const Value& value : graph.values) written.push_back(value.constant);
+  std::vector<bool> written(graph.values.size());
+  for (size_t id = 0; id < written.size(); ++id) written[id] = graph.values[id].constant;
   const auto exists = [&](ValueId id) { return id >= 0 && id < std::ssize(written); };
   const auto read = [&](ValueId id) { return exists(id) && written[id]; };
   const auto write = [&](ValueId id) { return exists(id) && !written[id] && (written[id] = true); };

@@ -35,10 +35,12 @@ Bytes WriteModel(const Graph& graph) {
                                            node.op->info().version, &attributes.words(),
                                            &node.inputs, &node.outputs));
   }
-  std::vector<flatbuffers::Offset<flatbuffers::String>> names;
-  for (const std::string& name : graph.output_names) names.push_back(builder.CreateString(name));
-  builder.Finish(
-      file::CreateGraphDirect(builder, &values, &nodes, &graph.inputs, &graph.outputs, &names));
+  const auto names = builder.CreateVectorOfStrings(graph.output_names);
+  const auto value_list = builder.CreateVector(values);
+  const auto node_list = builder.CreateVector(nodes);
+  const auto inputs = builder.CreateVector(graph.inputs),
+             outputs = builder.CreateVector(graph.outputs);
+  builder.Finish(file::CreateGraph(builder, value_list, node_list, inputs, outputs, names));
 
   FileHeader header{{}, FileHeader::kVersion, builder.GetSize(), 0};
   std::ranges::copy(FileHeader::kMagic, header.magic);

@@ -13,6 +13,7 @@ struct WindowAxis {
   constexpr int64_t Source(int64_t position, int64_t tap) const {
     return position * stride + tap * dilation - pad_begin;
   }
+  constexpr bool padded() const { return pad_begin > 0 || Source(out - 1, kernel - 1) >= in; }
   // How many of the window's taps lie before input position `limit`.
   constexpr int64_t TapsBefore(int64_t position, int64_t limit) const {
     const int64_t room = limit - Source(position, 0);

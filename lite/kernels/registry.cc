@@ -12,6 +12,16 @@ namespace {
 constexpr Target kHost = Target::kHost, kCpu = Target::kCpu;
 using host::Stateless;
 
+constexpr KernelDef CpuConv(decltype(KernelDef::create) create, decltype(KernelDef::claim) claim,
+                            int cost) {
+  return {.op = &Conv::kInfo,
+          .target = kCpu,
+          .create = create,
+          .claim = claim,
+          .panel_input = 1,
+          .cost = cost};
+}
+
 constexpr KernelDef kKernels[] = {
     {&Concat::kInfo, kHost, host::CreateCopy},
     {&Conv::kInfo, kHost, Stateless<host::RunConv>},
@@ -33,18 +43,9 @@ constexpr KernelDef kKernels[] = {
     {&Transpose::kInfo, kHost, host::CreateCopy},
 
     {&Concat::kInfo, kCpu, cpu::CreateCopy, cpu::ClaimCopy},
-    {.op = &Conv::kInfo,
-     .target = kCpu,
-     .create = cpu::CreateDepthwise,
-     .claim = cpu::ClaimDepthwise,
-     .panel_input = 1,
-     .cost = 0},
-    {.op = &Conv::kInfo,
-     .target = kCpu,
-     .create = cpu::CreateConv,
-     .claim = cpu::ClaimConv,
-     .panel_input = 1,
-     .cost = 1},
+    CpuConv(cpu::CreateSeparable, cpu::ClaimSeparable, 0),
+    CpuConv(cpu::CreateDepthwise, cpu::ClaimDepthwise, 1),
+    CpuConv(cpu::CreateConv, cpu::ClaimConv, 2),
     {&ConvTranspose::kInfo, kCpu, cpu::CreateConvTranspose, cpu::ClaimConv, 1},
     {&Elementwise::kInfo, kCpu, cpu::CreateElementwise, cpu::ClaimElementwise},
     {&Expand::kInfo, kCpu, cpu::CreateCopy, cpu::ClaimCopy},

@@ -109,6 +109,37 @@ TEST(Conv, Large) {
   }
 }
 
+TEST(Conv, SeparableBlocksRunInBands) {
+  ForSeeds(80, [](TestGraph& g) {
+    const int64_t channels = g.Channels() + 1, parts = g.Between(0, 3);
+    const ConvCase with = RandomWindow(g, 2, g.OneOf({4, 30, 70}));
+    const Shape shape =
+        Dims{g.Between(1, 2)} + with.size + Dims{parts == 0 ? channels : g.Between(2, 4)};
+    // Open, so that the kernel claims the block whatever its size.
+    ValueId y = g.In({kOpen, kOpen, kOpen, shape.back()});
+    const auto activate = [&](ValueId x) {
+      x = g.Unary(g.OneOf({Function::kClamp, Function::kHardSwish, Function::kTanh}), x, -0.2f,
+                  0.8f);
+      return g.Coin() ? x : g.Binary(Function::kPRelu, x, g.Weights({g.ShapeOf(x).back()}));
+    };
+    if (parts != 0) y = activate(g.Convolve(y, g.OneOf({1, 3}), channels));
+    Conv depthwise;
+    depthwise.window = with.window;
+    depthwise.groups = channels;
+    y = g.Add(depthwise, {y, g.Weights(with.kernel + Dims{1, channels})});
+    if (g.Coin()) y = activate(y);
+    if (parts != 1) y = activate(g.Convolve(y, 1, g.Channels()));
+    ExpectMatchesHost(g.Finish({y}), {.shapes = {{shape}}, .kernel = "bands"});
+  });
+}
+
+TEST(Conv, AnInvertedResidualDoesNotOverwriteItsInput) {
+  TestGraph g;
+  const ValueId x = g.Unary(Function::kAbs, g.In({2, 50, 40, 12}));
+  const ValueId y = g.Convolve(g.Convolve(g.Convolve(x, 1, 72), 3, 72, 72), 1, 12);
+  ExpectMatchesHost(g.Finish({g.Binary(Function::kAdd, x, y)}), {.kernel = "Conv+3 nodes (bands)"});
+}
+
 TEST(Conv, ThreeAxesRunOnTheHost) {
   TestGraph g;
   ExpectMatchesHost(ConvGraph(g, Conv(), {Window::Dense(3), {2, 3, 2}, {4, 5, 6}}, 3, 5, 1),

@@ -46,7 +46,7 @@ void RunGemm(const Call& call, const Epilogue& epilogue, Gemm gemm, int64_t pixe
   const Routines& routines = RoutinesOf(call);
   const int64_t channels = call.out().shape.back();
   gemm.bias = BiasOf(call);
-  gemm.out = call.out().as() + pixel * channels;
+  float* const origin = std::exchange(gemm.out, gemm.out + pixel * channels);
   gemm.out_step = pixel_step * channels;
   gemm.finish = epilogue.FinishAt(call, pixel * channels);
 
@@ -73,8 +73,8 @@ void RunGemm(const Call& call, const Epilogue& epilogue, Gemm gemm, int64_t pixe
       gemm.row_begin = rows.begin + band.begin;
       gemm.row_end = rows.begin + band.end;
       routines.gemm(gemm);
-      epilogue.RunRest(call, {pixel + gemm.row_begin * pixel_step, band.size(), gemm.column_begin,
-                              gemm.column_end, pixel_step});
+      epilogue.RunRest(call, {origin, pixel + gemm.row_begin * pixel_step, band.size(),
+                              gemm.column_begin, gemm.column_end, pixel_step});
     }
   }
 }

@@ -42,7 +42,8 @@ class Blocking {
   bool threaded_ = false;
 };
 
-// Runs `gemm` and then the rest of the epilogue. Its row 0 is output pixel `pixel`.
+// Runs `gemm` and then the rest of the epilogue. gemm.out is the output's first element, and
+// row 0 is output pixel `pixel`.
 void RunGemm(const Call& call, const Epilogue& epilogue, Gemm gemm, int64_t pixel,
              int64_t pixel_step = 1);
 

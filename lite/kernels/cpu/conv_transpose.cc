@@ -87,7 +87,8 @@ class ConvTransposeKernel final : public Kernel {
                           .segment_count = phase[1] - phase[0],
                           .depth = shape_.group_channels(),
                           .column_begin = columns.begin,
-                          .column_end = columns.end},
+                          .column_end = columns.end,
+                          .out = call.out().as()},
                          (image * y.out + row) * x.out + column, x.stride);
       }
     }

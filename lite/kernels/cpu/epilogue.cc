@@ -77,13 +77,13 @@ void Epilogue::RunInstructions(const Call& call, const OutputBlock& block) const
   ProgramInputs inputs;
   for (int i = 0; i < in.size(); ++i) {
     const bool is_result = call.nodes[1].inputs[i] == call.nodes[0].outputs[0];
-    const float* data = is_result ? call.out().as() : in[i].as();
+    const float* data = is_result ? block.origin : in[i].as();
     inputs[i] = in[i].count() == count ? Rows{data + first, step}
                 : in[i].count() == 1   ? Rows{data, 0, 0}
                                        : Rows{data + block.channel_begin, 0};
   }
   RunProgram(RoutinesOf(call), call.op<Elementwise>(1).program, absorbed_,
-             std::span(inputs).first(in.size()), call.out().as() + first, step, block.pixels,
+             std::span(inputs).first(in.size()), block.origin + first, step, block.pixels,
              block.channel_end - block.channel_begin);
 }
 

@@ -9,6 +9,7 @@ namespace skiff::lite::cpu {
 
 // Part of an output, seen as a matrix of pixels by channels.
 struct OutputBlock {
+  float* origin;  // Where the output's first element is, or would be if it were whole.
   int64_t pixel, pixels, channel_begin, channel_end;
   int64_t pixel_step = 1;
 };

@@ -9,6 +9,7 @@ namespace skiff::lite::cpu {
 int ClaimWithEpilogue(const Site& site);
 int ClaimConv(const Site& site);
 int ClaimDepthwise(const Site& site);
+int ClaimSeparable(const Site& site);
 int ClaimElementwise(const Site& site);
 int ClaimPool(const Site& site);
 int ClaimReduce(const Site& site);
@@ -18,6 +19,7 @@ int ClaimCopy(const Site& site);
 std::unique_ptr<Kernel> CreateConv();
 std::unique_ptr<Kernel> CreateConvTranspose();
 std::unique_ptr<Kernel> CreateDepthwise();
+std::unique_ptr<Kernel> CreateSeparable();
 std::unique_ptr<Kernel> CreateMatMul();
 std::unique_ptr<Kernel> CreateElementwise();
 std::unique_ptr<Kernel> CreatePool();

@@ -38,7 +38,8 @@ class MatMulKernel final : public Kernel {
                .b = in[1].as(),
                .b_rows = in[1].shape.Product(0, in[1].rank() - 1),
                .column_begin = columns.begin,
-               .column_end = columns.end},
+               .column_end = columns.end,
+               .out = call.out().as()},
               matrix * rows_);
     });
     return {};

@@ -51,6 +51,7 @@ struct Sliding {
   WindowAxis y, x;
   int64_t channels;
   int64_t row_begin, row_end, channel_begin, channel_end;
+  int64_t held_rows;  // Depthwise only: `in` may be a ring, with row i at i % held_rows.
 };
 
 enum class Fold : uint8_t { kSum, kMax, kMin, kProduct };

@@ -1,4 +1,6 @@
 // Depthwise convolution and pooling: a window slides over each channel alone.
+#include "lite/kernels/cpu/sliding.h"
+
 #include "lite/core/ops/pool.h"
 #include "lite/kernels/cpu/conv_shape.h"
 #include "lite/kernels/cpu/kernels.h"
@@ -13,8 +15,8 @@ class SlidingKernel : public Kernel {
     x_ = geometry[2];
     const Shape& shape = call.in()[0].shape;
     // A tap costs about two of a matrix product's multiply-adds.
-    blocking_ = Blocking(
-        call, {shape[0], y_.out, x_.out, shape.back(), 2 * y_.kernel * x_.kernel, most_rows});
+    blocking_ = Blocking(call, {shape[0], y_.out, x_.out, shape.back(),
+                                2 * std::min(y_.kernel, y_.in) * x_.kernel, most_rows});
   }
 
   // `first_pixel` is where the block's image starts in the output.
@@ -28,7 +30,7 @@ class SlidingKernel : public Kernel {
       RunBlock(call,
                {call.in()[0].as() + image * y_.in * x_.in * channels,
                 call.out().as() + first_pixel * channels, y_, x_, channels, rows.begin, rows.end,
-                columns.begin, columns.end},
+                columns.begin, columns.end, y_.in},
                first_pixel);
     });
     return {};
@@ -49,11 +51,7 @@ class DepthwiseKernel final : public SlidingKernel {
   }
 
   void RunBlock(const Call& call, const Sliding& block, int64_t first_pixel) const override {
-    RoutinesOf(call).depthwise(block, call.in()[1].as(), BiasOf(call),
-                               epilogue_.FinishAt(call, first_pixel * block.channels));
-    epilogue_.RunRest(call, {first_pixel + block.row_begin * block.x.out,
-                             (block.row_end - block.row_begin) * block.x.out, block.channel_begin,
-                             block.channel_end});
+    RunDepthwise(call, epilogue_, block, first_pixel);
   }
 
   Epilogue epilogue_;
@@ -77,11 +75,23 @@ class PoolKernel final : public SlidingKernel {
 
 }  // namespace
 
+bool IsDepthwise(const Graph& graph, const Node& conv) {
+  const Shape& weights = graph.In(conv)[1].shape;
+  return weights[weights.size() - 2] == 1 && weights.back() == conv.As<Conv>()->groups;
+}
+
+void RunDepthwise(const Call& call, const Epilogue& epilogue, const Sliding& block,
+                  int64_t first_pixel) {
+  const int64_t offset = first_pixel * block.channels;
+  RoutinesOf(call).depthwise(block, call.in()[1].as(), BiasOf(call),
+                             epilogue.FinishAt(call, offset));
+  epilogue.RunRest(call, {block.out - offset, first_pixel + block.row_begin * block.x.out,
+                          (block.row_end - block.row_begin) * block.x.out, block.channel_begin,
+                          block.channel_end});
+}
+
 int ClaimDepthwise(const Site& site) {
-  const Shape& weights = site.in()[1].shape;
-  const bool depthwise =
-      weights[weights.size() - 2] == 1 && weights.back() == site.nodes[0].As<Conv>()->groups;
-  return depthwise ? ClaimConv(site) : 0;
+  return IsDepthwise(site.graph, site.nodes[0]) ? ClaimConv(site) : 0;
 }
 
 int ClaimPool(const Site& site) { return site.in()[0].rank() <= 4; }

@@ -95,7 +95,7 @@ void Winograd::Run(const Call& call, const ConvShape& shape, const Epilogue& epi
       const int64_t in_row = std::min(tiles.end - tile, per_row - tile % per_row);
       for (int64_t y = top; y < std::min(top + kSide, shape.y.out); ++y) {
         epilogue.RunRest(
-            call, {first_pixel + y * shape.x.out + left,
+            call, {call.out().as(), first_pixel + y * shape.x.out + left,
                    std::min(in_row * kSide, shape.x.out - left), columns.begin, columns.end});
       }
       tile += in_row;

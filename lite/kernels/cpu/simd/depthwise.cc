@@ -11,7 +11,8 @@ struct Tile {
   const float* in;  // The row of the first tap that is inside the image.
   int64_t first_x;  // The input column of the first tap; it may be in the padding.
   int64_t tap_rows, first_tap;
-  int64_t out;  // An offset into the image.
+  int64_t rows_after_wrap;  // How many of the tap rows lie past the ring's end.
+  int64_t out;              // An offset into the image.
   int64_t pixels;
 };
 
@@ -36,6 +37,7 @@ void RunTile(const Sliding& block, const Tile& tile, const float* panels, const 
     const float* weights = PanelColumn(panels, taps, channel) + tile.first_tap * kPanel;
     const float* row = tile.in + tile.first_x * channels + channel;
     for (int64_t ky = tile.tap_rows; ky > 0; --ky, row += row_step) {
+      if (HWY_UNLIKELY(ky == tile.rows_after_wrap)) row -= block.held_rows * block.x.in * channels;
       if constexpr (Width == 0) {
         for (int64_t kx = 0; kx < block.x.kernel; ++kx, weights += kPanel) {
           const V weight = Whole::Load(weights);
@@ -103,8 +105,12 @@ void RunDepthwise(const Sliding& block, const float* weights, const float* bias,
   for (int64_t y = block.row_begin; y < block.row_end; ++y) {
     const int64_t skipped = block.y.TapsBefore(y, 0);
     Tile tile{};
-    tile.in = block.in + block.y.Source(y, skipped) * block.x.in * block.channels;
+    const int64_t top = block.y.Source(y, skipped),
+                  slot = top < block.held_rows ? top : top % block.held_rows;
+    tile.in = block.in + slot * block.x.in * block.channels;
     tile.tap_rows = block.y.TapsBefore(y, block.y.in) - skipped;
+    tile.rows_after_wrap =
+        tile.tap_rows + skipped - block.y.TapsBefore(y, top - slot + block.held_rows);
     tile.first_tap = skipped * block.x.kernel;
     for (int64_t x = 0; x < block.x.out; x += pixels) {
       tile.first_x = block.x.Source(x, 0);
