@@ -25,7 +25,8 @@ int main(int argc, char** argv) {
   const std::span<const float> logits = predictor.output(0).floats();
   const std::vector<std::string> labels = ReadLines(argv[3]);
   if (labels.size() != logits.size()) return fail("give a file with one label for each class");
-  for (const auto& [share, i] : TopFive(logits))
+  for (const auto& [share, i] : TopFive(logits)) {
     std::printf("%5.1f%%  %s\n", 100 * share, labels[i].c_str());
+  }
   std::printf("%.2f ms per run, on one thread\n", time.count() / 20);
 }

@@ -53,8 +53,9 @@ inline std::vector<std::string> ReadLines(const char* path) {
 inline std::vector<std::pair<double, size_t>> TopFive(std::span<const float> logits) {
   std::vector<std::pair<double, size_t>> ranked;
   double total = 0;
-  for (const double logit : logits)
+  for (const double logit : logits) {
     total += ranked.emplace_back(std::exp(logit), ranked.size()).first;
+  }
   std::ranges::sort(ranked, std::greater());
   ranked.resize(std::min<size_t>(ranked.size(), 5));
   for (auto& entry : ranked) entry.first /= total;

@@ -126,8 +126,10 @@ skiff_error* skiff_predictor_run(skiff_predictor* predictor, const skiff_tensor*
 }
 
 skiff_tensor skiff_predictor_output(const skiff_predictor* predictor, size_t index) {
-  if (predictor == nullptr || !predictor->has_outputs || index >= predictor->graph->outputs.size())
+  if (predictor == nullptr || !predictor->has_outputs ||
+      index >= predictor->graph->outputs.size()) {
     return {};
+  }
   const Tensor& output = predictor->executor->output(static_cast<int>(index));
   return Export(output, output.data);
 }
@@ -141,8 +143,10 @@ int64_t skiff_predictor_live_bytes(const skiff_predictor* predictor) {
 }
 
 const skiff_step* skiff_predictor_step(skiff_predictor* predictor, size_t index) {
-  if (predictor == nullptr || !predictor->has_outputs || index >= predictor->executor->step_count())
+  if (predictor == nullptr || !predictor->has_outputs ||
+      index >= predictor->executor->step_count()) {
     return nullptr;
+  }
   try {
     predictor->report = predictor->executor->Report(index);
   } catch (const std::bad_alloc&) {

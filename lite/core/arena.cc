@@ -110,11 +110,4 @@ Status Arena::Assign(Graph& graph, std::span<const Step> steps, std::span<const 
   return {};
 }
 
-bool Arena::Holds(const void* data) const {
-  const Buffer& host = buffers_[static_cast<int>(Target::kHost)];
-  const uintptr_t offset =
-      reinterpret_cast<uintptr_t>(data) - reinterpret_cast<uintptr_t>(host.data.get());
-  return offset < static_cast<uintptr_t>(host.bytes);
-}
-
 }  // namespace skiff::lite

@@ -21,8 +21,6 @@ class Arena {
   Status Assign(Graph& graph, std::span<const Step> steps, std::span<const int> last_reader,
                 FunctionRef<Device&(Target)> device_of, bool separate_tensors);
 
-  // Whether `data` points into this arena's host memory.
-  bool Holds(const void* data) const;
   int64_t bytes() const { return bytes_; }
   int64_t live_bytes() const { return live_bytes_; }
 

@@ -107,8 +107,9 @@ Status Builder::Fold(const Node& node) {
   const bool partial =
       !std::ranges::all_of(node.inputs, [&](ValueId id) { return IsConstant(id); });
   if (partial && !node.As<ShapeOf>() &&
-      !(MovesElements(graph_, node) && std::ranges::all_of(node.inputs, is_list)))
+      !(MovesElements(graph_, node) && std::ranges::all_of(node.inputs, is_list))) {
     return {};
+  }
   int64_t most_bytes = kMostFoldedGrowth;
   for (ValueId id : node.inputs) {
     Value& input = graph_.values[id];
@@ -130,12 +131,14 @@ Status Builder::Fold(const Node& node) {
   ThreadPool pool(1);
   if (result.count() > 0) SKIFF_TRY(kernel->create()->Run({graph_, {&node, 1}, host, pool, {}}));
 
-  if (node.As<ShapeOf>())
+  if (node.As<ShapeOf>()) {
     std::replace(result.as<int64_t>(), result.as<int64_t>() + result.count(), kOpen,
                  kUnknownElement);
+  }
   bool constant = true;
-  for (int64_t i = 0; partial && i < result.count(); ++i)
+  for (int64_t i = 0; partial && i < result.count(); ++i) {
     constant &= result.Integer(i) != kUnknownElement;
+  }
   for (ValueId id : node.outputs) graph_.values[id].constant = constant;
   return {};
 }

@@ -12,10 +12,17 @@ std::string_view BytesOf(const Tensor& tensor) {
   return {tensor.as<char>(), static_cast<size_t>(tensor.bytes())};
 }
 
+bool Holds(const Tensor& tensor, const void* data) {
+  const uintptr_t offset =
+      reinterpret_cast<uintptr_t>(data) - reinterpret_cast<uintptr_t>(tensor.data);
+  return tensor.data != nullptr && std::cmp_less(offset, tensor.bytes());
+}
+
 Status WrongInputCount(const Graph& graph, int64_t given) {
   std::string names;
-  for (ValueId id : graph.inputs)
+  for (ValueId id : graph.inputs) {
     names += Cat(names.empty() ? "'" : ", '", graph.values[id].name, "'");
+  }
   return Error("the model takes ", std::ssize(graph.inputs), " input(s), not ", given, "; give ",
                names.empty() ? "none" : names);
 }
@@ -141,7 +148,8 @@ bool Executor::Bind(std::span<const Tensor> inputs) {
     value.shape = inputs[i].shape;
     value.data = inputs[i].data;
     // An output of the run before, fed back in, would be overwritten while it is being read.
-    if (std::ranges::any_of(stages_, [&](const Stage& s) { return s.arena.Holds(value.data); })) {
+    if (std::ranges::any_of(graph_.outputs,
+                            [&](ValueId id) { return Holds(graph_.values[id], value.data); })) {
       input_copies_[i].assign(value.as<std::byte>(), value.as<std::byte>() + value.bytes());
       value.data = input_copies_[i].data();
     }
@@ -232,8 +240,9 @@ Status Executor::Execute(const Stage& stage) {
     }
     const Clock::time_point start = options_.profile ? Clock::now() : Clock::time_point();
     SKIFF_TRY(RunKernel(step));
-    if (options_.profile)
+    if (options_.profile) {
       step.seconds = std::chrono::duration<double>(Clock::now() - start).count();
+    }
   }
   return {};
 }

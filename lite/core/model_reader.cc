@@ -42,8 +42,9 @@ Result<Value> ReadValue(const file::Value& stored, const Bytes& weights) {
   Value value{{.type = DataType{stored.type()}, .place = {.layout = Layout{stored.layout()}}},
               Text(stored.name()),
               stored.constant()};
-  if (stored.shape())
+  if (stored.shape()) {
     value.shape = Shape(stored.shape()->data(), stored.shape()->data() + stored.shape()->size());
+  }
   const bool packable = value.constant && value.type == DataType::kFloat32 && value.rank() >= 2;
   if (value.type > DataType::kLast || !CheckShape(value.shape).ok() ||
       value.place.layout > (packable ? Layout::kLast : Layout::kPlain)) {
@@ -112,8 +113,9 @@ Result<Graph> ReadModel(const Bytes& file) {
 
   Graph graph;
   graph.values.reserve(stored.values()->size());
-  for (const file::Value* value : *stored.values())
+  for (const file::Value* value : *stored.values()) {
     graph.Add(SKIFF_TRY(ReadValue(*value, weights)));
+  }
   for (const file::Node* node : *stored.nodes()) graph.nodes.push_back(SKIFF_TRY(ReadNode(*node)));
   graph.inputs.assign(stored.inputs()->begin(), stored.inputs()->end());
   graph.outputs.assign(stored.outputs()->begin(), stored.outputs()->end());

@@ -103,8 +103,9 @@ class Placer {
       for (int i = 0; i < std::ssize(node.inputs) && !node.As<ShapeOf>(); ++i) {
         Place place = PlaceFor(*kernel, node.inputs[i]);
         if (node.op->info().IsShaping(i)) place = {};
-        if (&node.op->info() == kernel->op && i == kernel->panel_input)
+        if (&node.op->info() == kernel->op && i == kernel->panel_input) {
           place = {.layout = Layout::kPanels};
+        }
         node.inputs[i] = SKIFF_TRY(Bring(node.inputs[i], place));
       }
       for (ValueId id : node.outputs) graph().values[id].place = PlaceFor(*kernel, id);

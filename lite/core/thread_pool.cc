@@ -50,8 +50,9 @@ int64_t ThreadPool::Queue::Take(bool from_front) {
 
 ThreadPool::ThreadPool(int threads) : queues_(threads) {
   try {
-    for (int thread = 1; thread < threads; ++thread)
+    for (int thread = 1; thread < threads; ++thread) {
       workers_.emplace_back([=, this] { Work(thread); });
+    }
   } catch (...) {
     Stop();
     throw;
@@ -123,12 +124,13 @@ void ThreadPool::Work(int thread) {
       // One wait, not a loop: the job that woke us may be over, and another will follow soon.
       std::unique_lock lock(mutex_);
       ++sleepers_;
-      if (!called()) wake_.wait(lock);  // NOLINT(bugprone-spuriously-wake-up-functions)
+      if (!called()) wake_.wait(lock);  // NOLINT(bugprone-spuriously-wake-up-functions) {
       --sleepers_;
-      break;
     }
-    Drain(thread);
+    break;
   }
+  Drain(thread);
+}
 }
 
 }  // namespace skiff::lite

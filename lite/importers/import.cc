@@ -9,8 +9,9 @@ namespace fs = std::filesystem;
 
 auto ImporterFor(const fs::path& path) -> decltype(&ImportOnnx) {
   std::string extension = path.extension();
-  for (char& letter : extension)
+  for (char& letter : extension) {
     letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  }
   if (extension == ".onnx") return ImportOnnx;
   if (extension == ".pdmodel" || path.filename() == "__model__") return ImportPaddle;
   return nullptr;
@@ -35,8 +36,9 @@ Result<fs::path> FindModel(const fs::path& folder) {
 
 Result<Imported> Import(const fs::path& path, const ImportOptions& options) {
   std::error_code ignored;  // MapFile says what is wrong with the path.
-  if (fs::is_directory(path, ignored))
+  if (fs::is_directory(path, ignored)) {
     return Import(SKIFF_TRY(FindModel(path).In(path.string())), options);
+  }
   const Bytes file = SKIFF_TRY(MapFile(path));
   const auto importer = ImporterFor(path);
   SKIFF_REQUIRE(importer, path.string(),

@@ -64,8 +64,9 @@ Dims Attributes::Integers(const std::string& name, const Dims& otherwise) const 
 
 Status Unsupported::Report() const {
   std::string list;
-  for (const auto& [type, node] : first_node_)
+  for (const auto& [type, node] : first_node_) {
     list += Cat("\n  ", type, " (first at '", node, "')");
+  }
   SKIFF_REQUIRE(list.empty(), "Skiff does not support these operators:", list,
                 "\nExport the model without them, or with them written in simpler operators.");
   return {};

@@ -72,8 +72,9 @@ double RelativeError(const Tensor& got, const Tensor& want) {
 Result<Trial> TryOut(const Graph* original, const Graph& optimized, const Backends& backends) {
   const std::unique_ptr<Executor> tuned = SKIFF_TRY(Open(optimized, backends));
   std::unique_ptr<Executor> reference;
-  if (original != nullptr)
+  if (original != nullptr) {
     reference = SKIFF_TRY(Open(*original, {backends.kernels, {backends.devices.back()}}));
+  }
   Result<std::vector<Value>> found = FindInputs(optimized, reference ? *reference : *tuned);
   if (!found.ok()) return Trial{found.message()};
   const std::vector<Value> inputs = std::move(found).value();
@@ -91,8 +92,9 @@ Result<Trial> TryOut(const Graph* original, const Graph& optimized, const Backen
     trial.error = std::max(trial.error, error);
   }
   for (const Value& input : inputs) trial.input_shapes.push_back(input.shape);
-  for (size_t step = 0; step < tuned->step_count(); ++step)
+  for (size_t step = 0; step < tuned->step_count(); ++step) {
     trial.multiply_adds += tuned->Report(step).multiply_adds;
+  }
   trial.arena_bytes = tuned->arena_bytes();
   return trial;
 }

@@ -33,11 +33,13 @@ Id Fold(const Rewrite& r, const Instruction& step, int side) {
   } else {
     const bool commutes = step.function == kAdd || step.function == kMul;
     const bool folds = commutes || (side == 0 && (step.function == kSub || step.function == kDiv));
-    if (!folds || !IsPerChannel(b, r.in[1 - side], r.in[side], step.function == kDiv))
+    if (!folds || !IsPerChannel(b, r.in[1 - side], r.in[side], step.function == kDiv)) {
       return Rewrite::kKeep;
+    }
     const ValueId operand = SKIFF_TRY(b.ReshapeTo(r.in[1 - side], {-1}));
-    if (step.function == kMul || step.function == kDiv)
+    if (step.function == kMul || step.function == kDiv) {
       weights = SKIFF_TRY(b.Binary(step.function, weights, operand));
+    }
     bias = SKIFF_TRY(b.Binary(step.function, bias, operand));
   }
   b.SetName(linear.name);
@@ -50,8 +52,9 @@ Result<Graph> FoldIntoWeights(const Graph& graph, Kernels kernels) {
   const std::vector<int> readers = graph.CountReaders();
   return ApplyRule(graph, kernels, [&](const Rewrite& r) -> Id {
     const Instruction* step = OnlyInstruction(&r.node);
-    if (step == nullptr || (step->function != kAffine && !IsBinary(step->function)))
+    if (step == nullptr || (step->function != kAffine && !IsBinary(step->function))) {
       return Rewrite::kKeep;
+    }
     for (int side = 0; side < std::ssize(r.in); ++side) {
       const Node* producer = r.b.Producer(r.in[side]);
       if (producer != nullptr && IsLinear(*producer) && readers[r.node.inputs[side]] == 1 &&

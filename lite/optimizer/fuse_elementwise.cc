@@ -18,8 +18,9 @@ struct Group {
     wider.erase(node.outputs[0]);
     wider.insert(node.inputs.begin(), node.inputs.end());
     const size_t longer = instructions + node.As<Elementwise>()->program.size();
-    if (wider.size() > Elementwise::kMaxInputs || longer > Elementwise::kMaxInstructions)
+    if (wider.size() > Elementwise::kMaxInputs || longer > Elementwise::kMaxInstructions) {
       return false;
+    }
     nodes.push_back(&node);
     inputs = std::move(wider);
     instructions = longer;
@@ -53,8 +54,9 @@ std::map<const Node*, Group> FindGroups(const Graph& graph) {
         group->TryAdd(*node);
       }
     }
-    for (ValueId id : node->inputs)
+    for (ValueId id : node->inputs) {
       read_in[id] = read_in[id] == nullptr || read_in[id] == group ? group : &nowhere;
+    }
   }
   return groups;
 }

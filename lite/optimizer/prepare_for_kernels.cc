@@ -18,8 +18,9 @@ Graph PairWithEpilogues(Graph graph) {
     if (IsLinear(node)) writer[node.outputs[0]] = n;
     int latest = -1;
     for (ValueId id : node.inputs) {
-      if (readers[id] == 1 && graph.values[id].shape == graph.Out(node)[0].shape)
+      if (readers[id] == 1 && graph.values[id].shape == graph.Out(node)[0].shape) {
         latest = std::max(latest, writer[id]);
+      }
     }
     if (latest >= 0 && node.As<Elementwise>()) positions[latest].first = n;
   }

@@ -20,8 +20,9 @@ Result<Graph> ApplyRule(const Graph& graph, std::span<const KernelDef> kernels, 
     for (ValueId& id : inputs) id = moved[id];
     b.SetName(node.name);
     std::vector<ValueId> results{SKIFF_TRY(rule({b, node, inputs, moved}).In(node.Label()))};
-    if (results[0] == Rewrite::kKeep)
+    if (results[0] == Rewrite::kKeep) {
       results = SKIFF_TRY(b.AddNode(node.op, inputs).In(node.Label()));
+    }
     for (size_t i = 0; i < node.outputs.size(); ++i) {
       const Value& before = graph.values[node.outputs[i]];
       const Value after = b[results[i]];
@@ -32,8 +33,9 @@ Result<Graph> ApplyRule(const Graph& graph, std::span<const KernelDef> kernels, 
       moved[node.outputs[i]] = results[i];
     }
   }
-  for (size_t i = 0; i < graph.outputs.size(); ++i)
+  for (size_t i = 0; i < graph.outputs.size(); ++i) {
     b.AddOutput(graph.output_names[i], moved[graph.outputs[i]]);
+  }
   return std::move(b).Finish();
 }
 

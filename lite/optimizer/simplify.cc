@@ -26,23 +26,26 @@ std::optional<Applied> Match(const Builder& b, ValueId id, Function function) {
 std::optional<float> ScalarBeside(const Builder& b, ValueId id, ValueId other) {
   const Value value = b[id];
   if (!value.constant || value.type != DataType::kFloat32 || value.count() != 1 ||
-      value.rank() > b.RankOf(other))
+      value.rank() > b.RankOf(other)) {
     return {};
+  }
   return std::isfinite(*value.as()) ? std::optional(*value.as()) : std::nullopt;
 }
 
 // A shift of -0 leaves the sign of a zero alone.
 Id Affine(Builder& b, ValueId x, float scale, float shift = -0.0f) {
   const std::optional<Applied> inner = Match(b, x, kAffine);
-  if (inner && inner->q == 0 && std::isnormal(inner->p * scale))
+  if (inner && inner->q == 0 && std::isnormal(inner->p * scale)) {
     return Affine(b, inner->x, inner->p * scale, shift);
+  }
   return scale == 1 && shift == 0 ? x : b.Unary(kAffine, x, scale, shift);
 }
 
 Id Clamp(Builder& b, ValueId x, float low, float high) {
   const auto bounded = [&](float value) { return std::min(std::max(value, low), high); };
-  if (const auto inner = Match(b, x, kClamp))
+  if (const auto inner = Match(b, x, kClamp)) {
     return b.Unary(kClamp, inner->x, bounded(inner->p), bounded(inner->q));
+  }
   return b.Unary(kClamp, x, low, high);
 }
 
@@ -62,8 +65,9 @@ Id HardSwish(Builder& b, ValueId x, ValueId gate) {
 // and the divisors that end a hard sigmoid or hard swish become products.
 Id Divided(Builder& b, ValueId x, float divisor) {
   const auto clamp = Match(b, x, kClamp), scaled = Match(b, x, kAffine);
-  if (scaled && scaled->p == divisor && scaled->q == 0 && Match(b, scaled->x, kHardSwish))
+  if (scaled && scaled->p == divisor && scaled->q == 0 && Match(b, scaled->x, kHardSwish)) {
     return scaled->x;
+  }
   int exponent = 0;
   const bool exact = std::abs(std::frexp(divisor, &exponent)) == 0.5f;
   return (exact || (clamp && clamp->q == divisor)) && std::isnormal(1 / divisor)
@@ -110,8 +114,9 @@ Id SplitReduction(const Rewrite& r, const Reduce& op) {
   Dims run;
   for (int axis = r.b.RankOf(x) - 1; axis >= 0; --axis) {
     if (op.axes.Contains(axis)) run = Dims{axis} + run;
-    if (!run.empty() && !op.axes.Contains(axis - 1))
+    if (!run.empty() && !op.axes.Contains(axis - 1)) {
       x = SKIFF_TRY(r.b.Add(Reduce(op.kind, std::exchange(run, {})), {x}));
+    }
   }
   return x;
 }

@@ -64,8 +64,9 @@ class Sinker {
       return r.b.Add(Gather(0), {shape, r.b.Integers(x.permutation)});
     }
     std::shared_ptr<Op> op = WithAxes<Reduce, Resize, Slice, Pad>(r.node, x.permutation);
-    if (const auto* softmax = r.node.As<Softmax>())
+    if (const auto* softmax = r.node.As<Softmax>()) {
       op = std::make_shared<Softmax>(x.permutation[softmax->axis], softmax->log);
+    }
     if (!op) return Rewrite::kKeep;
     std::vector<ValueId> inputs = r.in;
     inputs[0] = x.source;

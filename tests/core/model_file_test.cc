@@ -43,8 +43,9 @@ TEST(ModelFile, WeightsAreAlignedAndUsedInPlace) {
 
 TEST(ModelFile, EveryCutIsRefused) {
   const std::string file = SmallFile();
-  for (size_t size = 1; size < file.size(); ++size)
+  for (size_t size = 1; size < file.size(); ++size) {
     ASSERT_THAT(Refusal(file.substr(0, size)), HasSubstr("cut off"));
+  }
 }
 
 TEST(ModelFile, NewerFormatsAndOperatorsAreRefusedByName) {
@@ -80,8 +81,9 @@ TEST(ModelFile, ADamagedGraphIsRefusedOrRunsSafely) {
     if (!read.ok()) return;
     const Graph graph = std::move(read).value();
     if (std::ranges::any_of(graph.values,
-                            [](const Value& value) { return value.count() > 100'000; }))
+                            [](const Value& value) { return value.count() > 100'000; })) {
       return;
+    }
     EXPECT_TRUE(TryOut(nullptr, graph, Take(OpenBackends("cpu"))).ok());
   });
   EXPECT_GT(refused, 0);

@@ -51,8 +51,9 @@ void ExpectClose(const Tensor& got, const Tensor& want) {
     return;
   }
   float largest = 1;
-  for (const float value : ElementsOf(want))
+  for (const float value : ElementsOf(want)) {
     largest = std::isfinite(value) ? std::max(largest, std::abs(value)) : largest;
+  }
   for (int64_t i = 0; i < want.count(); ++i) {
     const float a = got.as()[i], b = want.as()[i];
     if (a == b || (std::isnan(a) && std::isnan(b))) continue;
@@ -82,8 +83,9 @@ void ExpectKernels(const Executor& executor, const Expectation& expectation) {
 // Every back end that this machine can run, each with a guarded host behind it.
 std::vector<std::pair<std::string, Backends>> AllBackends() {
   std::vector<std::pair<std::string, Backends>> all;
-  for (const cpu::Routines* routines : cpu::AvailableRoutines())
+  for (const cpu::Routines* routines : cpu::AvailableRoutines()) {
     all.emplace_back(routines->name, Take(OpenBackends("cpu", routines->name)));
+  }
   for (auto& [name, backends] : all) backends.devices.back() = std::make_shared<GuardedHost>();
   return all;
 }

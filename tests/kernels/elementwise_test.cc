@@ -36,9 +36,10 @@ TEST(Elementwise, RandomProgramsWithBroadcasting) {
 // Relative to each element, over every magnitude, with the special values.
 TEST(Elementwise, FunctionsAreAccurateOverTheWholeRange) {
   std::vector<float> xs{0, INFINITY, -INFINITY, NAN, 88.5f, 89, -87, 1e30f, -1e30f};
-  for (int i = -400; i < 90; ++i)
+  for (int i = -400; i < 90; ++i) {
     xs.insert(xs.end(),
               {std::pow(1.05f, static_cast<float>(i)), -std::pow(1.05f, static_cast<float>(i))});
+  }
   const Tensor input{.shape = {std::ssize(xs)}, .data = xs.data()};
   for (const Function function : {kExp, kLog, kSqrt, kSigmoid, kTanh, kErf, kFloor, kCeil, kClamp,
                                   kLeakyRelu, kDiv, kMin, kMax}) {

@@ -12,8 +12,9 @@ struct HostReference : testing::Test {
   // Element i is i % period - period / 2.
   ValueId Ramp(const Shape& shape, int period) {
     std::vector<float> elements(shape.Product());
-    for (int i = 0, middle = period / 2; i < std::ssize(elements); ++i)
+    for (int i = 0, middle = period / 2; i < std::ssize(elements); ++i) {
       elements[i] = static_cast<float>(i % period - middle);
+    }
     return g.Floats(shape, elements);
   }
 

@@ -22,8 +22,9 @@ ValueId Shuffle(TestGraph& g, ValueId x) {
 
 std::string OptimizedOps(const Graph& graph) {
   std::string names;
-  for (const Node& node : Take(Optimize(graph, AllKernels())).nodes)
+  for (const Node& node : Take(Optimize(graph, AllKernels())).nodes) {
     names += Cat(names.empty() ? "" : " ", node.op->info().name);
+  }
   return names;
 }
 
@@ -100,8 +101,9 @@ TEST(Optimizer, RandomGraphsKeepTheirResults) {
       return values[g.Between(std::max<int64_t>(std::ssize(values) - 4, 0),
                               std::ssize(values) - 1)];
     };
-    for (int64_t layers = g.Between(2, 14); layers > 0; --layers)
+    for (int64_t layers = g.Between(2, 14); layers > 0; --layers) {
       values.push_back(RandomLayer(g, values.back(), any()));
+    }
     ExpectMatchesHost(g.Finish({values.back(), any()}));
   });
 }

@@ -65,9 +65,10 @@ std::map<std::string, std::vector<int64_t>> ParseShapes(const std::string& flag)
       valid = valid && error == std::errc() && *end == '\0' && dim >= -1;
       shapes[item.substr(0, colon)].push_back(dim);
     }
-    if (!valid)
+    if (!valid) {
       Fail("--input_shape has '{}'; write each as name:1x3x224x224, with commas between inputs",
            item);
+    }
     shapes.try_emplace(item.substr(0, colon));
   }
   return shapes;
@@ -75,8 +76,9 @@ std::map<std::string, std::vector<int64_t>> ParseShapes(const std::string& flag)
 
 std::string ShapeText(const std::vector<int64_t>& shape) {
   std::string text;
-  for (const int64_t dim : shape)
+  for (const int64_t dim : shape) {
     text += (text.empty() ? "" : "x") + (dim < 0 ? "?" : std::to_string(dim));
+  }
   return shape.empty() ? "scalar" : text;
 }
 

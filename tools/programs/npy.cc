@@ -50,8 +50,9 @@ Array Read(const std::filesystem::path& path) {
 
   const std::string descr = Field(header, "descr", "['\"]([<>|=]\\w+)");
   const auto* code = std::ranges::find(kCodes, descr.substr(1));
-  if (code == std::end(kCodes))
+  if (code == std::end(kCodes)) {
     Fail("its type '{}' is not supported; convert it with astype", descr);
+  }
   Array array{static_cast<DataType>(code - kCodes)};
   const int64_t size = SizeOf(array.type);
   auto bytes = static_cast<double>(size);
@@ -63,8 +64,9 @@ Array Read(const std::filesystem::path& path) {
     Fail("the file is cut off; copy or save it again");
   }
   array.bytes.resize(static_cast<size_t>(bytes));
-  if (!file.read(array.bytes.data(), std::ssize(array.bytes)))
+  if (!file.read(array.bytes.data(), std::ssize(array.bytes))) {
     Fail("it could not be read; copy or save it again");
+  }
 
   for (auto element = array.bytes.begin(); descr[0] == '>' && element != array.bytes.end();
        element += size) {

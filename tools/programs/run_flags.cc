@@ -52,8 +52,9 @@ std::vector<Tensor> ViewsOf(const std::vector<Array>& arrays) {
 
 std::string NamesOf(const std::vector<Port>& ports) {
   std::string names;
-  for (const Port& port : ports)
+  for (const Port& port : ports) {
     names += fmt::format("{}'{}'", names.empty() ? "" : ", ", port.name);
+  }
   return names;
 }
 

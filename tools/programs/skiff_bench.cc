@@ -44,9 +44,10 @@ std::vector<Array> RandomInputs(const std::vector<Port>& ports) {
     if (const auto given = shapes.extract(port.name)) array.shape = given.mapped();
     arrays.push_back(array);
   }
-  if (!shapes.empty())
+  if (!shapes.empty()) {
     Fail("--input_shape names '{}', but the model's inputs are {}", shapes.begin()->first,
          NamesOf(ports));
+  }
   std::minstd_rand random;
   std::uniform_real_distribution<float> uniform(-1, 1);
   for (size_t i = 0; i < ports.size(); ++i) {
@@ -89,8 +90,9 @@ Json Profile(const Model& model, const std::vector<Tensor>& inputs, size_t runs)
   std::map<size_t, std::vector<double>> seconds;
   for (size_t run = 0; run < std::clamp<size_t>(runs, 3, 500); ++run) {
     Check(predictor.Run(inputs));
-    for (size_t i = 0; const skiff_step* step = predictor.step(i); ++i)
+    for (size_t i = 0; const skiff_step* step = predictor.step(i); ++i) {
       seconds[i].push_back(step->seconds);
+    }
   }
   Json rows = Json::array();
   for (auto& [i, times] : seconds) {
@@ -137,8 +139,9 @@ void PrintReport(const Json& report) {
 }
 
 void Run(const std::string& file) {
-  if (!FLAGS_inputs.empty() && !FLAGS_input_shape.empty())
+  if (!FLAGS_inputs.empty() && !FLAGS_input_shape.empty()) {
     Fail("give --inputs or --input_shape, not both");
+  }
   std::vector<NamedArray> files = ReadInputs();
   const int64_t resident = MemoryBytes("VmRSS:");
   Model model;

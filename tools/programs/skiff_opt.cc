@@ -50,8 +50,9 @@ void PrintSummary(const lite::Graph& graph, int source_nodes, const lite::Trial&
     sizes += fmt::format("{}{}:{}", sizes.empty() ? " at " : ",", input.name,
                          Text(trial.input_shapes[i]));
   }
-  for (size_t i = 0; i < graph.outputs.size(); ++i)
+  for (size_t i = 0; i < graph.outputs.size(); ++i) {
     port("output", graph.output_names[i], graph.outputs[i]);
+  }
   line("nodes", fmt::format("{} before, {} after", source_nodes, graph.nodes.size()));
   const bool ran = trial.skipped.empty();
   line("multiply-adds", ran ? WithPrefix(trial.multiply_adds) + sizes : "unknown");
@@ -69,12 +70,14 @@ void Run(const std::string& model) {
     Fail("this release converts only to fp32; leave out --precision and --calibration");
   }
   std::error_code absent;
-  if (std::filesystem::equivalent(model, FLAGS_out, absent))
+  if (std::filesystem::equivalent(model, FLAGS_out, absent)) {
     Fail("--out is {} itself; choose another name", model);
+  }
   const lite::Backends backends = Take(lite::OpenBackends("cpu"));
   lite::ImportOptions options{backends.kernels};
-  for (const auto& [name, shape] : ParseShapes(FLAGS_input_shape))
+  for (const auto& [name, shape] : ParseShapes(FLAGS_input_shape)) {
     options.input_shapes[name] = {shape.begin(), shape.end()};
+  }
 
   const lite::Imported imported = Take(lite::Import(model, options));
   const lite::Graph optimized = Take(lite::Optimize(imported.graph, backends.kernels).In(model));

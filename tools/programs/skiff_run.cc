@@ -16,8 +16,9 @@ void Run(const std::string& file) {
 
   std::error_code error;
   std::filesystem::create_directories(FLAGS_out_dir, error);
-  if (error)
+  if (error) {
     Fail("cannot make folder {} ({}); choose another --out_dir", FLAGS_out_dir, error.message());
+  }
   const std::vector<Port> outputs = model.outputs();
   for (size_t i = 0; i < outputs.size(); ++i) {
     const auto path = std::filesystem::path(FLAGS_out_dir) / fmt::format("{}.npy", i);

@@ -96,8 +96,9 @@ Result<Imported> ImportOnnx(const std::filesystem::path& path, std::string_view 
     SKIFF_TRY(onnx::AddNode(scope, node, opset, path)
                   .In(Cat("node '", onnx::NameOf(node), "' (", node.op_type(), ")")));
   }
-  for (const onnx::ValueInfoProto& output : graph.output())
+  for (const onnx::ValueInfoProto& output : graph.output()) {
     SKIFF_TRY(scope.AddOutput(output.name()));
+  }
   return std::move(scope).Finish(graph.node_size());
 }
 

@@ -31,16 +31,18 @@ template <Function F>
 Id Chain(N n) {
   const std::vector<ValueId> operands = n.Present();
   ValueId result = operands[0];
-  for (ValueId next : std::span(operands).subspan(1))
+  for (ValueId next : std::span(operands).subspan(1)) {
     result = SKIFF_TRY(n.b.Binary(F, result, next));
+  }
   return result;
 }
 
 template <Reduce::Kind Kind>
 Id Reduction(N n) {
   Dims axes = SKIFF_TRY(n.ConstantList("axes", 1));
-  if (axes.empty() && n.Integer("noop_with_empty_axes", 0) == 0)
+  if (axes.empty() && n.Integer("noop_with_empty_axes", 0) == 0) {
     axes = Dims::Iota(n.b.RankOf(n.in(0)));
+  }
   return lower::Reduction(n.b, Kind, n.in(0), axes, n.Integer("keepdims", 1) != 0);
 }
 
@@ -161,8 +163,9 @@ Id Padded(N n) {
       lower::Axes(n.Optional(3) ? SKIFF_TRY(n.ConstantList("", 3)) : Dims::Iota(rank), rank));
   const std::vector<int64_t>& listed = n.List("pads");
   const auto half = [&](int64_t side) -> Id {
-    if (n.Optional(1))
+    if (n.Optional(1)) {
       return lower::SliceAxis(n.b, n.in(1), 0, side * axes.size(), (side + 1) * axes.size());
+    }
     const int64_t size = std::ssize(listed) / 2;
     return n.b.Integers({listed.begin() + side * size, listed.begin() + (side + 1) * size});
   };

@@ -74,8 +74,9 @@ Id LowerConvTranspose(SourceNode& n) {
   op->output_padding = n.Integers("output_padding");
   if (const Dims size = n.Integers("output_shape"); !size.empty()) {
     op->output_size = size.Sub(std::max(size.size() - op->window.strides.size(), 0), size.size());
-    if (op->window.padding == Window::Padding::kExplicit)
+    if (op->window.padding == Window::Padding::kExplicit) {
       op->window.padding = Window::Padding::kSameLower;
+    }
   }
   return Convolve(n, op,
                   SKIFF_TRY(lower::ConvTransposeWeights(n.b, n.in(1), n.Integer("group", 1))));

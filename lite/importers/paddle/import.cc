@@ -36,10 +36,12 @@ Result<Attributes> ReadAttributes(const OpDesc& op) {
     add(floats, stored.float64s());
     text = stored.s();
     // At most one field of each sum is set.
-    if (stored.has_i() || stored.has_l() || stored.has_b())
+    if (stored.has_i() || stored.has_l() || stored.has_b()) {
       integers = {stored.i() | stored.l() | int64_t{stored.b()}};
-    if (stored.has_f() || stored.has_float64())
+    }
+    if (stored.has_f() || stored.has_float64()) {
       floats = {stored.f() + static_cast<float>(stored.float64())};
+    }
     if (const OpDesc::Scalar& scalar = stored.scalar(); stored.has_scalar()) {
       floats = {
           static_cast<float>(scalar.r() + static_cast<double>(scalar.i() | int64_t{scalar.b()}))};
@@ -54,15 +56,17 @@ Status AddOp(Scope& scope, const OpDesc& desc) {
   Attributes attributes = SKIFF_TRY(ReadAttributes(desc));
   SourceOp op{std::move(attributes), scope.builder, -1, static_cast<int>(results.size()), {}};
   for (const OpDesc::Slot& slot : desc.inputs()) {
-    for (const std::string& name : slot.arguments())
+    for (const std::string& name : slot.arguments()) {
       op.inputs[slot.parameter()].push_back(SKIFF_TRY(scope.Get(name)));
+    }
   }
   if (rule.input != nullptr) op.x = SKIFF_TRY(op.In(rule.input));
   scope.builder.SetName(NameOf(desc));
   const ValueId result = SKIFF_TRY(rule.lower(op));
   if (op.outputs.empty()) op.outputs = {result};
-  for (size_t i = 0; i < std::min(results.size(), op.outputs.size()); ++i)
+  for (size_t i = 0; i < std::min(results.size(), op.outputs.size()); ++i) {
     scope.Set(results[i], op.outputs[i]);
+  }
   return {};
 }
 
@@ -105,8 +109,9 @@ Result<Imported> ImportPaddle(const std::filesystem::path& path, std::string_vie
   const paddle::ProgramDesc::Block& block = program.blocks(0);
   Unsupported unsupported;
   for (const paddle::OpDesc& op : block.ops()) {
-    if (!paddle::IsFeedOrFetch(op) && paddle::FindRule(op.type()) == nullptr)
+    if (!paddle::IsFeedOrFetch(op) && paddle::FindRule(op.type()) == nullptr) {
       unsupported.Add(op.type(), paddle::NameOf(op));
+    }
   }
   SKIFF_TRY(unsupported.Report());
 

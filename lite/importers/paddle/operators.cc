@@ -51,8 +51,9 @@ template <Reduce::Kind Kind>
 Id Reduction(O op) {
   const Dims all = Dims::Iota(op.b.RankOf(op.x));
   ValueId x = op.x;
-  if (op.Integer("out_dtype", -1) >= 0)
+  if (op.Integer("out_dtype", -1) >= 0) {
     x = SKIFF_TRY(op.b.Cast(x, SKIFF_TRY(TypeOf(op.Integer("out_dtype", -1)))));
+  }
   return lower::Reduction(op.b, Kind, x, op.Flag("reduce_all") ? all : op.Integers("dim", all),
                           op.Flag("keep_dim"));
 }
@@ -73,8 +74,9 @@ Result<int64_t> AxisOf(O op) {
 Id BatchNorm(O op) {
   std::array<ValueId, 4> statistics{};
   int i = 0;
-  for (const char* slot : {"Scale", "Bias", "Mean", "Variance"})
+  for (const char* slot : {"Scale", "Bias", "Mean", "Variance"}) {
     statistics[i++] = SKIFF_TRY(op.In(slot));
+  }
   return lower::BatchNorm(op.b, op.x, statistics, op.Float("epsilon", 1e-5f),
                           op.Text("data_layout", "") == "NHWC" ? -1 : 1);
 }
@@ -161,8 +163,9 @@ Id FillConstant(O op) {
   const std::string text = op.Text("str_value", "");
   ValueId value = op.b.Scalar(
       text.empty() ? op.Float("value", 0) : std::strtod(text.c_str(), nullptr), DataType::kFloat64);
-  if (op.Optional("ValueTensor"))
+  if (op.Optional("ValueTensor")) {
     value = SKIFF_TRY(op.b.ReshapeTo(*op.Optional("ValueTensor"), {}));
+  }
   value = SKIFF_TRY(op.b.Cast(value, type));
   const ValueId shape = SKIFF_TRY(op.IntegerList("ShapeTensorList", "ShapeTensor", "shape"));
   return op.b.Add(Expand(), {value, shape});

@@ -40,10 +40,12 @@ Id Convolve(SourceOp& op, const std::shared_ptr<ConvBase>& conv, ValueId weights
 
 // Sizes outrank scales; within each, tensors outrank attributes.
 Id InterpolationAmounts(SourceOp& op) {
-  if (op.Optional("SizeTensor") || op.Optional("OutSize"))
+  if (op.Optional("SizeTensor") || op.Optional("OutSize")) {
     return op.IntegerList("SizeTensor", "OutSize", "");
-  if (const lower::OptionalId scale = op.Optional("Scale"))
+  }
+  if (const lower::OptionalId scale = op.Optional("Scale")) {
     return op.b.Add(Expand(), {*scale, op.b.Integers({2})});
+  }
   const std::vector<float>& scales = op.Floats("scale");
   if (!scales.empty() && scales[0] > 0) return op.b.Floats({{scales.front(), scales.back()}});
   return op.b.Integers({op.Integer("out_h", -1), op.Integer("out_w", -1)});

@@ -47,8 +47,9 @@ Status ReadTensor(Scope& scope, const VarDesc& variable, std::string_view& rest)
 Status ReadFile(Scope& scope, const std::vector<const VarDesc*>& variables, const fs::path& path) {
   const Bytes file = SKIFF_TRY(MapFile(path).In("its weights cannot be read"));
   std::string_view rest = file.view;
-  for (const VarDesc* variable : variables)
+  for (const VarDesc* variable : variables) {
     SKIFF_TRY(ReadTensor(scope, *variable, rest).In(path.string()));
+  }
   SKIFF_REQUIRE(
       rest.empty(), path.string(),
       " holds more than the model declares; use the weights that were exported with this model");
@@ -73,17 +74,20 @@ Status AddWeights(Scope& scope, const ProgramDesc::Block& block, const fs::path&
   constexpr int kDenseTensor = 7;
   std::vector<const VarDesc*> weights;
   for (const VarDesc& variable : block.vars()) {
-    if (variable.persistable() && variable.type().type() == kDenseTensor)
+    if (variable.persistable() && variable.type().type() == kDenseTensor) {
       weights.push_back(&variable);
+    }
   }
   if (weights.empty()) return {};
   std::ranges::sort(weights, {}, [](const VarDesc* variable) { return variable->name(); });
 
-  if (model.has_extension())
+  if (model.has_extension()) {
     return ReadFile(scope, weights, fs::path(model).replace_extension(".pdiparams"));
+  }
   for (const char* name : {"__params__", "params"}) {
-    if (fs::is_regular_file(model.parent_path() / name))
+    if (fs::is_regular_file(model.parent_path() / name)) {
       return ReadFile(scope, weights, model.parent_path() / name);
+    }
   }
   for (const VarDesc* weight : weights) {
     const fs::path path = SKIFF_TRY(BesideModel(model, weight->name()));

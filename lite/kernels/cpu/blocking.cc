@@ -65,9 +65,10 @@ void RunGemm(const Call& call, const Epilogue& epilogue, Gemm gemm, int64_t pixe
     // Meanwhile the next slab arrives. After the last come the next layer's weights.
     int64_t ahead[8];
     gemm.ahead = ahead;
-    gemm.ahead_count = rows.size() <= 2 ? 0 : routines.tile_columns / kPanel * 4;
-    for (int i = 0; i < 8; ++i)
+    gemm.ahead_count = weights < kSlabFloats / 2 ? 0 : routines.tile_columns / kPanel * 4;
+    for (int i = 0; i < 8; ++i) {
       ahead[i] = (RoundUp(slab.size(), kPanel) + i / 4 * kPanel) * gemm.b_rows + i % 4 * kPanel;
+    }
     for (int64_t b = 0; b < bands; ++b) {
       const Range band = Share(rows.size(), bands, b);
       gemm.row_begin = rows.begin + band.begin;

@@ -55,8 +55,9 @@ class ConvTransposeKernel final : public Kernel {
     blocking_ = Blocking(
         call, {shape_.images, rows, DivideUp(x.out, x.stride), shape_.outputs, shape_.weight_rows(),
                copies_ ? std::max(kCacheFloats / (line_ + 1), overlap_ + 1) : INT64_MAX});
-    if (copies_)
+    if (copies_) {
       needs.scratch_bytes = (blocking_.most_rows() + overlap_) * line_ * SizeOf(DataType::kFloat32);
+    }
     return needs;
   }
 

@@ -54,14 +54,16 @@ std::vector<const Routines*> AvailableRoutines() {
 }
 
 Result<std::shared_ptr<Device>> OpenDevice(std::string_view max_isa) {
-  if (const char* cap = std::getenv("SKIFF_MAX_ISA"); cap != nullptr && max_isa.empty())
+  if (const char* cap = std::getenv("SKIFF_MAX_ISA"); cap != nullptr && max_isa.empty()) {
     max_isa = cap;
+  }
   bool allowed = max_isa.empty();
   std::string names;
   for (const auto& [routines, available] : InstructionSets()) {
     allowed |= max_isa == routines->name;
-    if (allowed && available)
+    if (allowed && available) {
       return std::shared_ptr<Device>(std::make_shared<CpuDevice>(*routines));
+    }
     names += Cat(names.empty() ? "" : ", ", routines->name);
   }
   SKIFF_REQUIRE(allowed, "instruction set '", max_isa,

@@ -21,8 +21,9 @@ class ElementwiseKernel final : public Kernel {
     for (int axis = 0; axis < out.rank(); ++axis) {
       if (out.shape[axis] == 1) continue;
       bool merges = !extents_.empty();
-      for (int i = 0; merges && i < in.size(); ++i)
+      for (int i = 0; merges && i < in.size(); ++i) {
         merges = strides_[i].back() == strides[i][axis] * out.shape[axis];
+      }
       if (!merges) extents_.push_back(1);
       extents_.back() *= out.shape[axis];
       for (int i = 0; i < in.size(); ++i) {

@@ -33,8 +33,9 @@ void RunProgram(const Routines& routines, std::span<const Instruction> program, 
                     piece_columns = std::min(width, columns - column);
       float* piece = out + row * out_step + column;
       const auto fetch = [&](int operand, float* buffer) -> Rows {
-        if (!IsInput(operand))
+        if (!IsInput(operand)) {
           return operand < first ? Rows{piece, out_step} : Rows{results[operand], width};
+        }
         Rows in = inputs[InputIndex(operand)];
         in.data += row * in.step + column * in.column_step;
         if (in.column_step == 1) return in;

@@ -39,9 +39,10 @@ class ReduceKernel final : public Kernel {
     const float* in = call.in()[0].as();
     call.pool.For(outer_ * pieces_, length_ / pieces_ * inner_ * kElementCost / 2,
                   [&](int64_t begin, int64_t end, int) {
-                    if (pieces_ == 1)
+                    if (pieces_ == 1) {
                       return fold(in + begin * length_ * inner_, end - begin, length_, scale,
                                   call.out().as() + begin * inner_);
+                    }
                     for (int64_t i = begin; i < end; ++i) {
                       const Range piece = Share(length_, pieces_, i % pieces_);
                       fold(in + (i / pieces_ * length_ + piece.begin) * inner_, 1, piece.size(), 1,

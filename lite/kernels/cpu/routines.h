@@ -90,8 +90,8 @@ struct Routines {
   void (*winograd_input)(const WinogradTiles&, const float* image, const float* zeros);
   // Makes one row of the 6x6 points, as [point][k][kPanel] with points `point_step` apart, from
   // `depth` rows of a panel of 3x3 weights whose taps are `tap_step` apart.
-  void (*winograd_weights)(int row, const float* panel, int64_t tap_step, int64_t depth,
-                           int64_t columns, float* out, int64_t point_step);
+  void (*winograd_weights)(int row, const float* panel, int64_t tap_step, int64_t depth, float* out,
+                           int64_t point_step);
   void (*winograd_output)(const WinogradTiles&, const float* bias, const Finish&, float* image);
 
   // kCast copies, and is the only function that takes a column step other than 1.

@@ -61,8 +61,9 @@ class PoolKernel final : public SlidingKernel {
   Needs Plan(const Call& call) override {
     const Geometry geometry = call.op<Pool>().Measure(call.in());
     const auto uneven = [](const WindowAxis& axis) { return axis.in % axis.out != 0; };
-    if (call.op<Pool>().adaptive && std::ranges::any_of(geometry, uneven))
+    if (call.op<Pool>().adaptive && std::ranges::any_of(geometry, uneven)) {
       return {.declined = true};
+    }
     PlanBlocks(call, geometry);
     return {};
   }

@@ -130,8 +130,7 @@ void Winograd::Multiply(const Call& call, const ConvShape& shape, int64_t tiles,
         const float* panel =
             call.in()[1].as() + (columns.begin + column) * shape.weight_rows() + channel * kPanel;
         routines.winograd_weights(row, panel, shape.channels * kPanel, gemm.depth,
-                                  columns.size() - column, scratch + at_.weights + column * depth_,
-                                  at_.weight_step);
+                                  scratch + at_.weights + column * depth_, at_.weight_step);
       }
       for (int point = 0; point < kInputSide; ++point) {
         gemm.b = scratch + at_.weights + point * at_.weight_step;

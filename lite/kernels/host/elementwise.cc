@@ -11,8 +11,9 @@ Status RunElementwise(const Call& call) {
   const Tensor& out = call.out();
   const int64_t row = out.rank() > 0 ? out.shape.back() : 1;
   std::array<Dims, Elementwise::kMaxInputs> strides;
-  for (int i = 0; i < in.size(); ++i)
+  for (int i = 0; i < in.size(); ++i) {
     strides[i] = BroadcastStrides(in[i].shape, std::max(out.rank(), 1));
+  }
 
   call.pool.For(
       out.count() / row, row * std::ssize(program) * 8 * kScalarCost,

@@ -13,8 +13,9 @@ template <typename T>
 T Narrow(const Number& number) {
   if constexpr (std::is_floating_point_v<T>) return static_cast<T>(number.real);
   if (!IsFloat(number.type)) return static_cast<T>(number.integer);
-  if (number.real >= 0 && number.real < 0x1p64)
+  if (number.real >= 0 && number.real < 0x1p64) {
     return static_cast<T>(static_cast<uint64_t>(number.real));
+  }
   return static_cast<T>(number.real > -0x1p63 && number.real < 0 ? static_cast<int64_t>(number.real)
                                                                  : INT64_MIN);
 }

@@ -12,10 +12,12 @@ Number Identity(Reduce::Kind kind, DataType type) {
   VisitType(type, [&]<typename T>(T zero) {
     using Limits = std::numeric_limits<T>;
     T value = kind == Reduce::Kind::kProduct ? T{1} : zero;
-    if (kind == Reduce::Kind::kMax)
+    if (kind == Reduce::Kind::kMax) {
       value = Limits::has_infinity ? -Limits::infinity() : Limits::lowest();
-    if (kind == Reduce::Kind::kMin)
+    }
+    if (kind == Reduce::Kind::kMin) {
       value = Limits::has_infinity ? Limits::infinity() : Limits::max();
+    }
     identity = Read({.type = type, .data = &value}, 0);
   });
   return Convert(identity, type);

@@ -43,10 +43,12 @@ struct Patch {
         lanes.Store(totals[v] * Splat(scale), out + channel + v * kLanes);
       });
     };
-    for (; begin + 4 * kLanes <= end; begin += 4 * kLanes)
+    for (; begin + 4 * kLanes <= end; begin += 4 * kLanes) {
       vectors(std::integral_constant<int, 4>(), begin, Whole());
-    for (; begin + 2 * kLanes <= end; begin += 2 * kLanes)
+    }
+    for (; begin + 2 * kLanes <= end; begin += 2 * kLanes) {
       vectors(std::integral_constant<int, 2>(), begin, Whole());
+    }
     ForVectors(begin, end, [&](int64_t channel, auto lanes) SKIFF_INLINE {
       vectors(std::integral_constant<int, 1>(), channel, lanes);
     });

@@ -117,8 +117,9 @@ void CoverRows(const Gemm& gemm, const float* const* row_starts, int64_t row, in
                const Columns& columns) {
   const TileFunction* by_height = &kTiles[(vectors - 1) * kMostRows];
   const int64_t first = row - gemm.row_begin;  // Past the first strip, too high for `ahead`.
-  if (rows <= kTileRows[vectors])
+  if (rows <= kTileRows[vectors]) {
     return by_height[rows - 1](gemm, row_starts, row, first, first + 1, columns);
+  }
   const int tiles = (rows + kTileRows[vectors] - 1) / kTileRows[vectors];
   const int height = rows / tiles, taller = rows % tiles, done = taller * (height + 1);
   if (taller > 0) by_height[height](gemm, row_starts, row, first, first + taller, columns);

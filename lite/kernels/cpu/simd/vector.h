@@ -120,8 +120,8 @@ void RunDepthwise(const Sliding& block, const float* weights, const float* bias,
                   const Finish& finish);
 void RunPool(const Sliding& block, bool max, bool count_pads);
 void WinogradInput(const WinogradTiles& tiles, const float* image, const float* zeros);
-void WinogradWeights(int row, const float* panel, int64_t tap_step, int64_t depth, int64_t columns,
-                     float* out, int64_t point_step);
+void WinogradWeights(int row, const float* panel, int64_t tap_step, int64_t depth, float* out,
+                     int64_t point_step);
 void WinogradOutput(const WinogradTiles& tiles, const float* bias, const Finish& finish,
                     float* image);
 void Map(Function function, float p, float q, const Rows& a, const Rows& b, float* out,

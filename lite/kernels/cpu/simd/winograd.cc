@@ -46,20 +46,21 @@ HWY_INLINE void TransformOutput(const Get& get, const Put& put) {
 }
 
 template <int Row>
-void WeightRow(const float* panel, int64_t tap_step, int64_t depth, int64_t columns, float* out,
+void WeightRow(const float* panel, int64_t tap_step, int64_t depth, float* out,
                int64_t point_step) {
-  for (int64_t k = 0; k < depth * kPanel; k += kPanel) {
-    Unroll<kPanel / kLanes>([&](auto v) SKIFF_INLINE {
-      if (v > 0 && v * kLanes >= columns) return;
-      V g[3];
-      Unroll<3>([&](auto kx) SKIFF_INLINE {
-        const float* top = panel + k + v * kLanes + kx * tap_step;
-        g[kx] = WeightAt<Row>(Whole::Load(top), Whole::Load(top + 3 * tap_step),
-                              Whole::Load(top + 6 * tap_step));
-      });
-      Unroll<kInputSide>([&]<int Point>(std::integral_constant<int, Point>) SKIFF_INLINE {
-        Whole::Store(WeightAt<Point>(g[0], g[1], g[2]), out + k + v * kLanes + Point * point_step);
-      });
+  constexpr int kVectors = kPanel / kLanes;
+  for (; depth > 0; --depth, panel += kPanel, out += kPanel) {
+    // Each cache line is read whole before the next: the nine taps often share one cache set.
+    V g[kVectors][3];
+    Unroll<3 * kVectors>([&](auto i) SKIFF_INLINE {
+      const float* top = panel + i / kVectors * tap_step + i % kVectors * kLanes;
+      g[i % kVectors][i / kVectors] = WeightAt<Row>(
+          Whole::Load(top), Whole::Load(top + 3 * tap_step), Whole::Load(top + 6 * tap_step));
+    });
+    Unroll<kInputSide * kVectors>([&]<int I>(std::integral_constant<int, I>) SKIFF_INLINE {
+      const V(&row)[3] = g[I % kVectors];
+      Whole::Store(WeightAt<I / kVectors>(row[0], row[1], row[2]),
+                   out + I / kVectors * point_step + I % kVectors * kLanes);
     });
   }
 }
@@ -98,11 +99,11 @@ void WinogradInput(const WinogradTiles& tiles, const float* image, const float* 
   }
 }
 
-void WinogradWeights(int row, const float* panel, int64_t tap_step, int64_t depth, int64_t columns,
-                     float* out, int64_t point_step) {
+void WinogradWeights(int row, const float* panel, int64_t tap_step, int64_t depth, float* out,
+                     int64_t point_step) {
   static constexpr decltype(&WeightRow<0>) kRows[] = {WeightRow<0>, WeightRow<1>, WeightRow<2>,
                                                       WeightRow<3>, WeightRow<4>, WeightRow<5>};
-  kRows[row](panel, tap_step, depth, columns, out, point_step);
+  kRows[row](panel, tap_step, depth, out, point_step);
 }
 
 void WinogradOutput(const WinogradTiles& tiles, const float* bias, const Finish& finish,
@@ -130,8 +131,9 @@ void WinogradOutput(const WinogradTiles& tiles, const float* bias, const Finish&
             TransformOutput([&](int x) SKIFF_INLINE { return half[y][x]; },
                             [&](int x, V value) SKIFF_INLINE { row[x] = value + start; });
             Unroll<kSide>([&](auto x) SKIFF_INLINE {
-              if (finish.addend != nullptr && x < width)
+              if (finish.addend != nullptr && x < width) {
                 row[x] += lanes.Load(finish.addend + first + x * channels);
+              }
             });
             Activate(finish, row);
             Unroll<kSide>([&](auto x) SKIFF_INLINE {
