@@ -14,6 +14,7 @@ add_executable(skiff_tests
   kernels/matmul_test.cc kernels/reduce_test.cc kernels/window_test.cc
   optimizer/optimizer_test.cc)
 target_include_directories(skiff_tests PRIVATE .)
+target_compile_definitions(skiff_tests PRIVATE SKIFF_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 target_compile_options(skiff_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(skiff_tests PRIVATE
   skiff_optimizer skiff_kernels_headers skiff GTest::gmock GTest::gtest_main)

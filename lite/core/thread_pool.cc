@@ -124,13 +124,12 @@ void ThreadPool::Work(int thread) {
       // One wait, not a loop: the job that woke us may be over, and another will follow soon.
       std::unique_lock lock(mutex_);
       ++sleepers_;
-      if (!called()) wake_.wait(lock);  // NOLINT(bugprone-spuriously-wake-up-functions) {
+      if (!called()) wake_.wait(lock);  // NOLINT(bugprone-spuriously-wake-up-functions)
       --sleepers_;
+      break;
     }
-    break;
+    Drain(thread);
   }
-  Drain(thread);
-}
 }
 
 }  // namespace skiff::lite

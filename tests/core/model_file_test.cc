@@ -41,6 +41,55 @@ TEST(ModelFile, WeightsAreAlignedAndUsedInPlace) {
   }
 }
 
+// A graph with every operator of format version 1, and most attributes away from their defaults.
+Graph EveryOperator() {
+  using enum Function;
+  TestGraph g;
+  const auto ramp = [&](const Shape& shape) {
+    std::vector<float> elements(shape.Product());
+    for (size_t i = 0; i < elements.size(); ++i)
+      elements[i] = static_cast<float>(i * 7 % 11) / 8 - 0.6f;
+    return g.Floats(shape, elements);
+  };
+  const auto list = [&](const Dims& dims) { return g.b.Integers(dims); };
+  const Window window{{2, 1}, {1, 2}, {1, 0}, {0, 1}};
+  Conv conv;
+  ConvTranspose transposed;
+  Pool pool;
+  Resize resize;
+  conv.window = transposed.window = pool.window = window;
+  conv.groups = 2;
+  transposed.output_padding = {1, 0};
+  pool.kind = Pool::Kind::kAverageWithPads;
+  pool.kernel = {2, 2};
+  pool.rounding = Pool::Rounding::kUp;
+  resize.axes = {1, 2};
+  resize.coordinates = Resize::Coordinates::kAlignCorners;
+
+  const ValueId x = g.In({kOpen, 4, 6, 6});
+  ValueId y = g.Add(conv, {g.Add(Transpose({0, 2, 3, 1}), {x}), ramp({3, 2, 2, 18}), ramp({18})});
+  y = g.Add(transposed, {g.Unary(kHardSwish, y, 0.2f, 0.5f), ramp({2, 2, 18, 5})});
+  y = g.Add(resize, {g.Add(pool, {y}), list({5, 4})});
+  y = g.Add(Pad({2}, Pad::Mode::kReflect), {y, list({1}), list({2}), g.b.Scalar(0)});
+  y = g.Add(Slice({1}), {y, list({-1}), list({0}), list({-2})});
+  y = g.Add(Regroup({1, 3}), {g.Add(Reduce(Reduce::Kind::kMean, {2}), {y})});
+  y = g.Add(MatMul(), {g.Unary(kTanh, y), ramp({10, 3})});
+  const ValueId shape =
+      g.Add(Concat(0), {g.Add(Gather(0), {g.Add(ShapeOf(), {x}), list({0})}), list({1, 3})});
+  y = g.Add(Expand(), {g.Add(Reshape(), {y, shape}), list({2, 1})});
+  return g.Finish({g.Add(Softmax(2, true), {y})});
+}
+
+// A released file is never written again: add another for a new version.
+TEST(ModelFile, Version1StillOpensAndRuns) {
+  const Graph stored = Take(LoadModel(SKIFF_TESTS_DIR "/core/format_1.skiff"));
+  const Value input = SampleInput(stored.values[stored.inputs.at(0)], 1, 0);
+  const auto old = OpenExecutor(stored), fresh = OpenExecutor(EveryOperator(), "host");
+  Take(old->Run({&input, 1}));
+  Take(fresh->Run({&input, 1}));
+  EXPECT_LT(RelativeError(old->output(0), fresh->output(0)), 1e-5);
+}
+
 TEST(ModelFile, EveryCutIsRefused) {
   const std::string file = SmallFile();
   for (size_t size = 1; size < file.size(); ++size) {
