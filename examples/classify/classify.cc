@@ -17,6 +17,7 @@ int main(int argc, char** argv) {
   skiff::Predictor predictor;
   skiff::Status status = model.Load(argv[1]);
   if (status.ok()) status = predictor.Open(model);
+  if (status.ok()) status = predictor.Run({input});  // The first run also plans.
   const auto start = std::chrono::steady_clock::now();
   for (int run = 0; run < 20 && status.ok(); ++run) status = predictor.Run({input});
   const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;

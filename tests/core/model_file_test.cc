@@ -85,8 +85,8 @@ TEST(ModelFile, Version1StillOpensAndRuns) {
   const Graph stored = Take(LoadModel(SKIFF_TESTS_DIR "/core/format_1.skiff"));
   const Value input = SampleInput(stored.values[stored.inputs.at(0)], 1, 0);
   const auto old = OpenExecutor(stored), fresh = OpenExecutor(EveryOperator(), "host");
-  Take(old->Run({&input, 1}));
-  Take(fresh->Run({&input, 1}));
+  Take(old->Run({{input}}));
+  Take(fresh->Run({{input}}));
   EXPECT_LT(RelativeError(old->output(0), fresh->output(0)), 1e-5);
 }
 
