@@ -47,8 +47,9 @@ Graph EveryOperator() {
   TestGraph g;
   const auto ramp = [&](const Shape& shape) {
     std::vector<float> elements(shape.Product());
-    for (size_t i = 0; i < elements.size(); ++i)
+    for (size_t i = 0; i < elements.size(); ++i) {
       elements[i] = static_cast<float>(i * 7 % 11) / 8 - 0.6f;
+    }
     return g.Floats(shape, elements);
   };
   const auto list = [&](const Dims& dims) { return g.b.Integers(dims); };

@@ -167,7 +167,8 @@ void RunGemm(const Gemm& gemm) {
       const float* start = gemm.a + line_start + x * step;
 #pragma GCC unroll 4
       for (const int64_t end = r + run; r < end; ++r, start += step) row_starts[r] = start;
-      if ((x += run) == gemm.line) {
+      x += run;
+      if (x == gemm.line) {
         x = 0;
         line_start += gemm.a_line_step;
       }
