@@ -74,7 +74,7 @@ HWY_INLINE void Softmax(const float* in, float* out, bool log, const Each& each,
            SKIFF_INLINE { largest = hn::Max(largest, lanes.Or(lanes.Load(in + i), largest)); });
   largest = across(largest, [](V a, V b) { return hn::Max(a, b); });
   each([&](int64_t i, auto lanes) SKIFF_INLINE {
-    const V shifted = lanes.Load(in + i) - largest, power = Exp(shifted);
+    const V shifted = lanes.Load(in + i) - largest, power = BoundedExp(shifted);
     sum += lanes.Or(power, Splat(0));
     lanes.Store(log ? shifted : power, out + i);
   });

@@ -12,7 +12,24 @@ namespace skiff::lite::cpu::SKIFF_ISA {
 HWY_INLINE V KeepNaN(V x, V result) { return hn::IfThenElse(x == x, result, x); }
 
 HWY_INLINE V Exp(V x) { return KeepNaN(x, hn::Exp(kTag, AtMost(x, Splat(100)))); }
-HWY_INLINE V Sigmoid(V x) { return Splat(1) / (Splat(1) + Exp(hn::Neg(x))); }
+
+// Half the work of Exp, for callers to whom exp(88) is as good as infinity. Gives 0 below -87.7.
+HWY_INLINE V BoundedExp(V x) {
+  x = Clamp(x, Splat(-88), Splat(88));
+  // Adding this rounds to an integer n, and leaves the exponent field of 2^n in the low bits.
+  const V rounder = Splat(0x1.8p23f + 127);
+  const V biased = hn::MulAdd(x, Splat(1.44269504f), rounder), n = biased - rounder;
+  const V rest = hn::MulAdd(n, Splat(2.12194440e-4f), hn::NegMulAdd(n, Splat(0.693359375f), x));
+  V sum = Splat(0.008261531f);  // A least-squares fit, within 2e-7.
+#pragma GCC unroll 5
+  for (const float c : {0.041898732f, 0.166681143f, 0.49999141f, 0.999999532f, 1.0f}) {
+    sum = hn::MulAdd(sum, rest, Splat(c));
+  }
+  return sum *
+         hn::BitCast(kTag, hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<Tag>(), biased)));
+}
+
+HWY_INLINE V Sigmoid(V x) { return Splat(1) / (Splat(1) + BoundedExp(hn::Neg(x))); }
 HWY_INLINE V Tanh(V x) { return KeepNaN(x, hn::Tanh(kTag, x)); }
 
 HWY_INLINE V Log(V x) {
@@ -25,11 +42,12 @@ HWY_INLINE V Log(V x) {
 HWY_INLINE V Erf(V x) {
   const V t = Splat(1) / hn::MulAdd(hn::Abs(x), Splat(0.3275911f), Splat(1));
   V sum = Splat(1.061405429f);
+#pragma GCC unroll 4
   for (const float c : {-1.453152027f, 1.421413741f, -0.284496736f, 0.254829592f}) {
     sum = hn::MulAdd(sum, t, Splat(c));
   }
   const V square = x * x;
-  const V far = hn::CopySign(hn::NegMulAdd(sum * t, hn::Exp(kTag, hn::Neg(square)), Splat(1)), x);
+  const V far = hn::CopySign(hn::NegMulAdd(sum * t, BoundedExp(hn::Neg(square)), Splat(1)), x);
   const V near = x * hn::MulAdd(hn::MulAdd(square, Splat(0.11283792f), Splat(-0.37612639f)), square,
                                 Splat(1.12837917f));
   return hn::IfThenElse(square < Splat(0.02f), near, far);
