@@ -159,6 +159,7 @@ RESIZING = [
         for mode in ["nearest", "linear"]
         for case in [
             op("Resize", IMAGE, [1, 1, 2.0, 1.5], mode=mode, opset=10),
+            op("Resize", IMAGE, [1, 1, 0.6, 1.5], mode=mode, opset=10),
             op("Upsample", IMAGE, [1, 1, 2.0, 1.5], mode=mode, opset=9),
             op("Upsample", IMAGE, scales=[1.0, 1.0, 3.0, 2.0], mode=mode, opset=7),
         ]

@@ -103,13 +103,13 @@ Id LowerResize(SourceNode& n) {
       n, "mode", {{"nearest", kFloor}, {"linear", kLinear}, {"bilinear", kLinear}}));
   if (n.opset < 11) {  // Upsample, too.
     const ValueId scales = n.Optional(1) ? n.in(1) : n.b.Floats(n.Floats("scales"));
-    const Value given = n.b[scales];
-    if (op.mode == kFloor && given.constant && given.type == DataType::kFloat32) {
-      // ONNX Runtime rounds up on the axes that shrink.
-      const auto [least, most] = std::minmax_element(given.as(), given.as() + given.count());
-      if (given.count() > 0 && *least < 1 && *most <= 1) op.mode = kCeil;
-    }
-    return ResizeChangedAxes(n.b, op, n.in(0), scales);
+    if (op.mode != kFloor) return ResizeChangedAxes(n.b, op, n.in(0), scales);
+    // ONNX Runtime rounds down on the axes that grow, and up on those that shrink.
+    const ValueId growth = SKIFF_TRY(lower::WithScalar(n.b, Function::kMax, scales, 1));
+    const ValueId shrinkage = SKIFF_TRY(lower::WithScalar(n.b, Function::kMin, scales, 1));
+    const ValueId grown = SKIFF_TRY(ResizeChangedAxes(n.b, op, n.in(0), growth));
+    op.mode = kCeil;
+    return ResizeChangedAxes(n.b, op, grown, shrinkage);
   }
   if (op.mode != kLinear) {
     op.mode = SKIFF_TRY(Choice<Resize::Mode>(n, "nearest_mode",
