@@ -97,8 +97,7 @@ Id SimplifyInstruction(const Rewrite& r, const Instruction& step) {
   if (step.function == kClamp) return Clamp(r.b, r.in[0], step.p, step.q);
   for (int side = 0; side < 2 && IsBinary(step.function); ++side) {
     const ValueId x = r.in[side], other = r.in[1 - side];
-    if (const auto scalar = ScalarBeside(r.b, other, x);
-        scalar && r.b[x].type == DataType::kFloat32) {
+    if (const auto scalar = ScalarBeside(r.b, other, x)) {
       return WithScalar(r.b, step.function, x, *scalar, side == 1);
     }
     const ValueId swish =

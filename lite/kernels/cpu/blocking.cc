@@ -12,8 +12,8 @@ Blocking::Blocking(const Call& call, const Problem& problem)
   // A lone pixel waits for its weights, not for arithmetic.
   const int64_t cost = problem.images * std::max<int64_t>(pixels, 4) * problem.columns *
                        (problem.depth + kElementCost);
-  const int64_t wanted = DivideUp(call.pool.Parts(cost), problem.images);
-  threaded_ = call.pool.Parts(cost) > 1;
+  const int64_t parts = call.pool.Parts(cost), wanted = DivideUp(parts, problem.images);
+  threaded_ = parts > 1;
   if (wanted == 1) return;
   // Cutting by rows has every thread read all the weights; by columns, all the input.
   const int64_t column_units = DivideUp(problem.columns, column_unit_);
