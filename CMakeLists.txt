@@ -20,16 +20,7 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
-
-# The hot loops are written in SIMD by hand, so -O3 would only make the rest larger.
-string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
-# Without contraction, host arithmetic rounds alike on every processor.
-add_compile_options(-Wall -Wextra -ffp-contract=off -ffunction-sections -fdata-sections)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64" AND CMAKE_CXX_COMPILER_ID STREQUAL GNU
-   AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  add_compile_definitions(_Float16=__fp16)  # Its C++ has the type only by ARM's name.
-endif()
-add_link_options(LINKER:--gc-sections)
+include(cmake/flags.cmake)
 
 add_subdirectory(lite/core)
 add_subdirectory(lite/opencl)
@@ -41,7 +32,9 @@ if(SKIFF_BUILD_IMPORTERS)
 endif()
 if(SKIFF_BUILD_TOOLS)
   add_subdirectory(tools)
-  add_subdirectory(examples/classify)
+  if(NOT CMAKE_CROSSCOMPILING)
+    add_subdirectory(examples/classify)
+  endif()
 endif()
 if(SKIFF_BUILD_TESTS)
   add_subdirectory(tests)

@@ -1,4 +1,4 @@
-# The runtime's dependencies, which are headers only: from the system, or else a pinned release.
+# Dependencies come from the system, or else as a pinned release. The runtime's are headers only.
 include(FetchContent)
 find_package(Threads REQUIRED)
 
@@ -14,6 +14,29 @@ function(skiff_headers name header url subdirectory)
   endif()
   add_library(skiff_${name} INTERFACE)
   target_include_directories(skiff_${name} SYSTEM INTERFACE ${directory})
+endfunction()
+
+# A cross build finds no compiled library, so it builds one from source: Debian's, if apt has it.
+function(skiff_library name debian_source url)
+  if(NOT CMAKE_CROSSCOMPILING)
+    find_package(${name} QUIET)
+  endif()
+  if(NOT ${name}_FOUND)
+    set(source ${PROJECT_BINARY_DIR}/sources/${debian_source})
+    if(NOT EXISTS ${source})
+      execute_process(COMMAND ${PROJECT_SOURCE_DIR}/tools/apt_source ${debian_source} ${source}
+        OUTPUT_QUIET ERROR_QUIET)
+    endif()
+    if(NOT EXISTS ${source})
+      FetchContent_Declare(${name} URL ${url} SOURCE_SUBDIR none)
+      FetchContent_MakeAvailable(${name})
+      FetchContent_GetProperties(${name} SOURCE_DIR source)
+    endif()
+    set(CMAKE_POLICY_VERSION_MINIMUM 3.5)  # CMake 4 would refuse gflags.
+    set(CMAKE_POLICY_DEFAULT_CMP0063 NEW)
+    string(APPEND CMAKE_CXX_FLAGS " -w")
+    add_subdirectory(${source} ${debian_source} EXCLUDE_FROM_ALL)
+  endif()
 endfunction()
 
 skiff_headers(highway hwy/highway.h https://github.com/google/highway/archive/refs/tags/1.2.0.tar.gz .)

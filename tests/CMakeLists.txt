@@ -1,9 +1,5 @@
-set(SKIFF_GOOGLETEST_SOURCE "" CACHE PATH "Build GoogleTest from here, as a cross build must")
-if(SKIFF_GOOGLETEST_SOURCE)
-  add_subdirectory(${SKIFF_GOOGLETEST_SOURCE} googletest EXCLUDE_FROM_ALL)
-else()
-  find_package(GTest REQUIRED)
-endif()
+set(INSTALL_GTEST OFF)
+skiff_library(GTest googletest https://github.com/google/googletest/archive/refs/tags/v1.15.2.tar.gz)
 
 add_library(skiff_harness OBJECT
   harness/allocation_count.cc harness/harness.cc harness/opencl_turn.cc harness/test_graph.cc)

@@ -30,8 +30,17 @@ class KernelFloatMode {
     return mode;
   }
   static void Set(uint64_t mode) { asm volatile("msr fpcr, %0" : : "r"(mode)); }
+#elif defined(__arm__)
+  static constexpr uint64_t kMode = 1 << 24;  // FPSCR: FZ.
+  static uint64_t Get() {
+    uint32_t mode = 0;
+    asm volatile("vmrs %0, fpscr" : "=r"(mode));
+    return mode;
+  }
+  // The register also holds the flags of the last comparison.
+  static void Set(uint32_t mode) { asm volatile("vmsr fpscr, %0" : : "r"(mode) : "cc", "memory"); }
 #else
-#error "Skiff builds for x86-64 and aarch64"
+#error "Skiff builds for x86-64, aarch64 and ARMv7"
 #endif
 
   uint64_t saved_;
