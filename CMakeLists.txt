@@ -24,6 +24,7 @@ include(cmake/flags.cmake)
 
 add_subdirectory(lite/core)
 add_subdirectory(lite/opencl)
+add_subdirectory(lite/fpga)
 add_subdirectory(lite/kernels)
 add_subdirectory(lite/api)
 add_subdirectory(lite/optimizer EXCLUDE_FROM_ALL)

@@ -11,7 +11,7 @@ target_link_libraries(skiff_harness PUBLIC
 add_executable(skiff_tests
   api/api_test.cc
   core/control_flow_test.cc core/executor_test.cc core/memory_plan_test.cc core/model_file_test.cc
-  core/placement_test.cc core/thread_pool_test.cc
+  core/placement_test.cc core/thread_pool_test.cc fpga/board_test.cc
   kernels/copy_test.cc kernels/elementwise_test.cc kernels/host_reference_test.cc
   kernels/bytes_test.cc optimizer/integers_test.cc harness/quantized_graph.cc
   kernels/index_test.cc kernels/matmul_test.cc kernels/recurrent_test.cc kernels/reduce_test.cc
@@ -19,7 +19,7 @@ add_executable(skiff_tests
   optimizer/compact_test.cc
   optimizer/check_test.cc optimizer/optimizer_test.cc optimizer/quantizer_test.cc)
 target_compile_definitions(skiff_tests PRIVATE SKIFF_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(skiff_tests PRIVATE skiff_harness)
+target_link_libraries(skiff_tests PRIVATE skiff_harness skiff_fpga_headers)
 
 # Linking the spy makes it the libOpenCL.so.1 that the runtime opens.
 add_library(skiff_opencl_spy SHARED opencl/spy.cc)
