@@ -143,7 +143,7 @@ std::optional<Board> FindBoard(const std::string& root) {
   const std::unique_ptr<DIR, decltype([](DIR* open) { closedir(open); })> folder(
       opendir(devices.c_str()));
   if (!folder) return {};
-  while (const dirent64* entry = readdir64(folder.get())) {
+  while (const dirent* entry = readdir(folder.get())) {
     const std::string attributes = devices + entry->d_name;
     Result<std::string> read = ReadAttribute(attributes + "/name");
     if (!read.ok()) continue;
