@@ -104,7 +104,7 @@ skiff_error* skiff_predictor_open(const skiff_model* model, const char* targets,
                                   const char* max_isa, int32_t threads, int32_t profile,
                                   skiff_predictor** predictor) {
   const skiff_options options{sizeof options, targets, max_isa, threads, profile, 0,
-                              nullptr,        nullptr, 0};
+                              nullptr,        nullptr, 0,       nullptr};
   return skiff_predictor_open_with(model, &options, predictor);
 }
 
@@ -131,8 +131,11 @@ skiff_error* skiff_predictor_open_with(const skiff_model* model, const skiff_opt
       }
     }
     backends.fp16 = known.fp16 != 0;
-    auto executor = SKIFF_TRY(
-        Executor::Create(model->graph, {std::move(backends), known.threads, known.profile != 0}));
+    auto executor = SKIFF_TRY(Executor::Create(
+        model->graph, {.backends = std::move(backends),
+                       .threads = known.threads,
+                       .profile = known.profile != 0,
+                       .cores = *text(known.cores) != '\0' ? known.cores : "big"}));
     *predictor = new skiff_predictor{model->graph, std::move(executor), std::move(device), gpu};
     return {};
   });
@@ -173,6 +176,10 @@ skiff_tensor skiff_predictor_output(const skiff_predictor* predictor, size_t ind
 
 const char* skiff_predictor_device(const skiff_predictor* predictor) {
   return predictor != nullptr ? predictor->device.c_str() : "";
+}
+
+int32_t skiff_predictor_threads(const skiff_predictor* predictor) {
+  return predictor != nullptr ? predictor->executor->threads() : 0;
 }
 
 int64_t skiff_predictor_launches(const skiff_predictor* predictor) {

@@ -8,7 +8,7 @@ add_custom_command(
   DEPENDS model.fbs)
 
 add_library(skiff_core OBJECT
-  arena.cc builder.cc control_flow.cc executor.cc executor_report.cc extract.cc graph.cc
+  arena.cc builder.cc control_flow.cc cores.cc executor.cc executor_report.cc extract.cc graph.cc
   mapped_file.cc memory_plan.cc model_reader.cc model_writer.cc
   compact_constant.cc half_safety.cc islands.cc placement.cc shape.cc status.cc tensor.cc thread_pool.cc
   ${generated}/model_generated.h)

@@ -56,7 +56,7 @@ Executor::Executor(std::shared_ptr<const Graph> graph, ExecutorOptions options,
     : pool_(std::move(pool)),
       source_(std::move(graph)),
       options_(std::move(options)),
-      scratches_(options_.threads),
+      scratches_(pool_->threads()),
       input_copies_(source_->inputs.size()) {}
 
 Result<std::unique_ptr<Executor>> Executor::Create(std::shared_ptr<const Graph> graph,
@@ -64,7 +64,8 @@ Result<std::unique_ptr<Executor>> Executor::Create(std::shared_ptr<const Graph> 
   constexpr int kMaxThreads = 256;
   SKIFF_REQUIRE(options.threads >= 1 && options.threads <= kMaxThreads,
                 "the number of threads must be from 1 to ", kMaxThreads, ", not ", options.threads);
-  const auto pool = std::make_shared<ThreadPool>(options.threads);
+  const auto pool =
+      std::make_shared<ThreadPool>(SKIFF_TRY(ChooseSeats(options.cores, options.threads)));
   std::unique_ptr<Executor> executor(new Executor(std::move(graph), std::move(options), pool));
   SKIFF_TRY(executor->Build());
   return executor;
@@ -165,6 +166,8 @@ void Executor::FindPassingValues() {
 
 Status Executor::Run(std::span<const Tensor> inputs) {
   const KernelFloatMode float_mode;
+  std::optional<Seated> seated;
+  if (!inner_) seated.emplace(pool_->caller_seat());
   const int64_t left_out = std::ssize(source_->inputs) - std::ssize(inputs);
   if (left_out < 0 || left_out > source_->optional_inputs) {
     return WrongInputCount(*source_, std::ssize(inputs));

@@ -18,6 +18,7 @@ struct ExecutorOptions {
   bool separate_tensors = false;
   // Called after each kernel. A failure ends the run.
   std::function<Status(const Call&)> observer = {};
+  std::string cores = "unpinned";  // As ChooseSeats takes it.
 };
 
 class Executor {
@@ -46,6 +47,7 @@ class Executor {
 
   // Control flow is reported as the steps of the bodies that ran, each summed over its runs.
   std::vector<StepReport> Reports() const;
+  int threads() const { return pool_->threads(); }
   int64_t arena_bytes() const;
   // The largest set of tensors that is alive at once.
   int64_t live_bytes() const;

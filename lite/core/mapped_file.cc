@@ -18,6 +18,8 @@ Result<Bytes> MapOpenFile(int file) {
   SKIFF_REQUIRE(S_ISREG(about.st_mode),
                 "it is not a regular file; give the path of the file itself");
   SKIFF_REQUIRE(about.st_size > 0, "the file is empty; download, copy or export it again");
+  SKIFF_REQUIRE(std::in_range<ptrdiff_t>(about.st_size),
+                "it is too large for a 32-bit process; use a 64-bit one, or a smaller model");
   const size_t size = about.st_size;
   void* data = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file, 0);
   SKIFF_REQUIRE(data != MAP_FAILED, "cannot map it into memory (", reason(), ")");

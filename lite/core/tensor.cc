@@ -52,6 +52,7 @@ Result<Dims> Tensor::Integers() const {
 std::shared_ptr<void> AllocateHost(int64_t bytes) {
   // Huge pages spare an arena most of its page faults and TLB misses.
   constexpr int64_t kHugePage = 2 << 20;
+  if (std::cmp_greater(bytes, PTRDIFF_MAX - kHugePage)) throw std::bad_alloc();  // In 32 bits.
   const auto align = static_cast<std::align_val_t>(bytes >= kHugePage ? kHugePage : kAlignment);
   void* memory = ::operator new(bytes, align);
   if (bytes >= kHugePage) madvise(memory, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);

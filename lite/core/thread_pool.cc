@@ -12,7 +12,7 @@ namespace {
 constexpr int64_t kSmallestTask = 250'000;
 // Past this size a thread's share is cut up, so that a faster thread can take part of it.
 constexpr int64_t kLargeTask = 2'000'000;
-constexpr int64_t kMostTasksPerThread = 4;
+constexpr int64_t kMostTasksPerShare = 4;
 // Long enough to bridge the serial nodes within a run and the gap between back-to-back runs.
 constexpr std::chrono::microseconds kSpinBeforeSleep{500};
 
@@ -38,9 +38,9 @@ bool ThreadPool::Queue::empty() const {
   return (now & UINT32_MAX) == now >> 32;
 }
 
-int64_t ThreadPool::Queue::Take(bool from_front) {
+int64_t ThreadPool::Queue::Take(bool from_front, uint64_t least) {
   uint64_t now = range.load(std::memory_order_relaxed);
-  while ((now & UINT32_MAX) != now >> 32) {
+  while ((now & UINT32_MAX) + least <= now >> 32) {
     if (range.compare_exchange_weak(now, from_front ? now + 1 : now - (uint64_t{1} << 32))) {
       return static_cast<int64_t>(from_front ? now & UINT32_MAX : (now >> 32) - 1);
     }
@@ -48,9 +48,11 @@ int64_t ThreadPool::Queue::Take(bool from_front) {
   return -1;
 }
 
-ThreadPool::ThreadPool(int threads) : queues_(threads) {
+ThreadPool::ThreadPool(std::vector<Seat> seats) : seats_(std::move(seats)), queues_(seats_.size()) {
+  for (const Seat& seat : seats_) shares_ += seat.share;
+  if (threads() == 1) shares_ = 1;
   try {
-    for (int thread = 1; thread < threads; ++thread) {
+    for (int thread = 1; thread < threads(); ++thread) {
       workers_.emplace_back([=, this] { Work(thread); });
     }
   } catch (...) {
@@ -72,7 +74,7 @@ void ThreadPool::Stop() {
 
 int64_t ThreadPool::Parts(int64_t cost) const {
   if (threads() == 1 || cost < 2 * kSmallestTask) return 1;
-  return threads() * std::clamp<int64_t>(cost / threads() / kLargeTask, 1, kMostTasksPerThread);
+  return shares_ * std::clamp<int64_t>(cost / shares_ / kLargeTask, 1, kMostTasksPerShare);
 }
 
 void ThreadPool::Run(int64_t tasks, Task task) {
@@ -82,11 +84,11 @@ void ThreadPool::Run(int64_t tasks, Task task) {
   }
   task_ = &task;
   unfinished_.store(tasks, std::memory_order_relaxed);
-  const auto start = [&](int thread) -> uint64_t {
-    return (tasks * thread + threads() - 1) / threads();
-  };
-  for (int thread = threads() - 1; thread >= 0; --thread) {
-    queues_[thread].range = start(thread) | start(thread + 1) << 32;
+  uint64_t end = tasks;
+  for (int thread = threads() - 1, earlier = shares_; thread >= 0; --thread) {
+    earlier -= seats_[thread].share;
+    const uint64_t start = (tasks * earlier + shares_ - 1) / shares_;
+    queues_[thread].range = start | std::exchange(end, start) << 32;
   }
   if (sleepers_ > 0) {
     const std::lock_guard lock(mutex_);
@@ -108,14 +110,19 @@ void ThreadPool::For(int64_t count, int64_t cost_each, RangeTask task) {
 void ThreadPool::Drain(int thread) {
   int64_t finished = 0;
   for (int i = 0; i < threads(); ++i) {
-    Queue& queue = queues_[(thread + i) % threads()];
-    for (int64_t task; (task = queue.Take(i == 0)) >= 0; ++finished) (*task_)(task, thread);
+    const int owner = (thread + i) % threads();
+    // The owner does this many tasks while this thread does one.
+    const int least = std::max(seats_[owner].share / seats_[thread].share, 1);
+    for (int64_t task; (task = queues_[owner].Take(i == 0, least)) >= 0; ++finished) {
+      (*task_)(task, thread);
+    }
   }
   if (finished > 0) unfinished_.fetch_sub(finished, std::memory_order_release);
 }
 
 void ThreadPool::Work(int thread) {
   const KernelFloatMode float_mode;
+  Sit(seats_[thread]);
   const auto called = [&] { return !queues_[thread].empty() || stopping_; };
   while (!stopping_) {
     const auto deadline = std::chrono::steady_clock::now() + kSpinBeforeSleep;
@@ -126,6 +133,9 @@ void ThreadPool::Work(int thread) {
       ++sleepers_;
       if (!called()) wake_.wait(lock);  // NOLINT(bugprone-spuriously-wake-up-functions)
       --sleepers_;
+      lock.unlock();
+      // Android resets a thread's cores when its app comes to the front.
+      Sit(seats_[thread]);
       break;
     }
     Drain(thread);

@@ -7,26 +7,33 @@
 #include <thread>
 #include <vector>
 
+#include "lite/core/cores.h"
 #include "lite/core/function_ref.h"
 
 namespace skiff::lite {
 
 // Shares tasks between the calling thread and threads - 1 workers. Each thread starts on its own
 // stretch of the tasks, so that it meets the data that it wrote in the layer before, and then
-// takes from the others' ends. A worker that is late or asleep holds nothing up.
+// takes from the others' ends. A worker that is late or asleep holds nothing up, and a slow one
+// leaves a task to an owner that would finish it sooner.
 class ThreadPool {
  public:
   using Task = FunctionRef<void(int64_t task, int thread)>;
   using RangeTask = FunctionRef<void(int64_t begin, int64_t end, int thread)>;
 
-  explicit ThreadPool(int threads);
+  // The first seat is the caller's, who takes it with Seated. None may have a larger share.
+  explicit ThreadPool(std::vector<Seat> seats);
+  explicit ThreadPool(int threads) : ThreadPool(std::vector<Seat>(threads)) {}
   ~ThreadPool();
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
 
   int threads() const { return static_cast<int>(queues_.size()); }
+  const Seat& caller_seat() const { return seats_[0]; }
+  // Equal tasks end together if their number is a multiple of this. On like cores it is threads().
+  int shares() const { return shares_; }
   // How many tasks are worth making of work that costs this much, counted in multiply-adds of a
-  // SIMD kernel. It is 1 or a multiple of threads().
+  // SIMD kernel. It is 1 or a multiple of shares().
   int64_t Parts(int64_t cost) const;
   // Tasks must not throw.
   void Run(int64_t tasks, Task task);
@@ -36,7 +43,8 @@ class ThreadPool {
  private:
   struct alignas(128) Queue {
     std::atomic<uint64_t> range{0};  // The next task in the low half, the end in the high half.
-    int64_t Take(bool from_front);
+    // Gives -1 if fewer than `least` are left.
+    int64_t Take(bool from_front, uint64_t least);
     bool empty() const;
   };
 
@@ -44,6 +52,8 @@ class ThreadPool {
   void Drain(int thread);
   void Stop();
 
+  const std::vector<Seat> seats_;
+  int shares_ = 0;
   std::vector<Queue> queues_;
   std::vector<std::thread> workers_;
   alignas(128) const Task* task_ = nullptr;

@@ -86,6 +86,7 @@ TEST_F(Api, EachMistakeIsAStatus) {
   EXPECT_TRUE(predictor.output(0).floats().empty());
   EXPECT_THAT(model.Load("/no/such.skiff").message(), HasSubstr("/no/such.skiff: cannot open"));
   EXPECT_THAT(predictor.Open(model, {.threads = 0}).message(), HasSubstr("threads"));
+  EXPECT_THAT(predictor.Open(model, {.cores = "fast"}).message(), HasSubstr("cores 'fast'"));
   EXPECT_THAT(predictor.Open(model, {.targets = "npu"}).message(),
               HasSubstr("'npu' is not in this build"));
   EXPECT_THAT(predictor.Open(model, {.max_isa = "mmx"}).message(), HasSubstr("'mmx' is unknown"));
@@ -105,7 +106,7 @@ TEST_F(Api, OpensForProgramsBuiltWithOtherHeaders) {
   skiff_model* raw = nullptr;
   ASSERT_TRUE(Status(skiff_model_load(SKIFF_TESTS_DIR "/core/format_1.skiff", &raw)).ok());
   EXPECT_EQ(open([&](auto** to) { return skiff_predictor_open(raw, "cpu", "", 2, 0, to); }), "");
-  const skiff_options newer{sizeof newer + 8, "cpu", "", 1, 0, 0, nullptr, nullptr, 0};
+  const skiff_options newer{sizeof newer + 8, "cpu", "", 1, 0, 0, nullptr, nullptr, 0, nullptr};
   EXPECT_THAT(open([&](auto** to) { return skiff_predictor_open_with(raw, &newer, to); }),
               HasSubstr("use the headers that came with it"));
   skiff_model_free(raw);
@@ -123,15 +124,16 @@ TEST_F(Api, LeavesTheFloatingPointModeAsItWas) {
 }
 
 TEST_F(Api, ThreadsShareOneModel) {
-  std::vector<std::jthread> threads(4);
-  for (std::jthread& thread : threads) {
-    thread = std::jthread([&] {
+  std::vector<std::thread> threads(4);
+  for (std::thread& thread : threads) {
+    thread = std::thread([&] {
       Predictor own;
       ASSERT_TRUE(own.Open(model).ok());
       ASSERT_TRUE(own.Run({Tensor(x, {2, 2})}).ok());
       EXPECT_THAT(Result(own), ElementsAre(1, 2, 4, 6));
     });
   }
+  for (std::thread& thread : threads) thread.join();
 }
 
 }  // namespace

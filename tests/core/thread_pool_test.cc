@@ -34,5 +34,39 @@ TEST(ThreadPool, WakesSleepingWorkers) {
   }
 }
 
+// The threads wait for each other in their first tasks, so none has yet taken another's.
+TEST(ThreadPool, StartsEachThreadOnItsShare) {
+  ThreadPool pool({{.share = 3}, {.share = 3}, {.share = 1}});
+  ASSERT_EQ(pool.shares(), 7);
+  EXPECT_EQ(pool.Parts(1'000'000), 7);
+  std::latch all(3);
+  std::vector<int64_t> first(3, -1);
+  pool.Run(14, [&](int64_t task, int thread) {
+    if (first[thread] >= 0) return;
+    first[thread] = task;
+    all.arrive_and_wait();
+  });
+  EXPECT_EQ(first, (std::vector<int64_t>{0, 6, 12}));
+}
+
+// The caller has tasks 0 to 5, and stays in the first while the worker does all that it will.
+TEST(ThreadPool, ASlowThreadLeavesTheLastTasksToAFastOne) {
+  ThreadPool pool({{.share = 3}, {.share = 1}});
+  std::latch started(1), taken(5);
+  std::vector<int> ran_on(8);
+  pool.Run(8, [&](int64_t task, int thread) {
+    ran_on[task] = thread;
+    if (task == 0) {
+      started.count_down();
+      taken.wait();
+      std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    } else if (task >= 3) {
+      started.wait();
+      taken.count_down();
+    }
+  });
+  EXPECT_EQ(ran_on, (std::vector{0, 0, 0, 1, 1, 1, 1, 1}));
+}
+
 }  // namespace
 }  // namespace skiff::lite

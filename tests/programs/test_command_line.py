@@ -16,7 +16,7 @@ INPUTS = "--inputs=first.npy,second.npy"
 SHAPES = "--input_shape=photo:2x3x9x8,offset:5x1x1"
 FLAGS = {
     "skiff_opt": ["out", "input_shape", "signature", "graphviz", "list_ops"],
-    "skiff_run": ["inputs", "out_dir", "targets", "threads", "compare"],
+    "skiff_run": ["inputs", "out_dir", "targets", "threads", "cores", "compare"],
     "skiff_bench": ["inputs", "input_shape", "targets", "threads", "warmup", "runs", "profile", "json"],
 }
 TIMES = ["load_ms", "first_run_ms", "min_ms", "median_ms", "p90_ms"]

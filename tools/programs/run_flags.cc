@@ -4,6 +4,7 @@ DEFINE_string(inputs, "",
               ".npy files, comma-separated: in the model's order, or each as name=file");
 DEFINE_string(targets, "cpu", "where to run, best first: opencl, cpu, host");
 DEFINE_int32(threads, 1, "how many threads to use");
+DEFINE_string(cores, "big", "where the threads run: big, little, all or unpinned");
 DEFINE_string(max_isa, "",
               "cap the instruction set: avx512vnni, avx512, avxvnni, avx2, ssse3 or neon");
 DEFINE_bool(fp16, false, "allow float16 arithmetic on OpenCL");
@@ -20,7 +21,8 @@ Options OptionsFromFlags() {
           .fp16 = FLAGS_fp16,
           .device = FLAGS_device,
           .cache_dir = FLAGS_cache_dir,
-          .tune = FLAGS_tune};
+          .tune = FLAGS_tune,
+          .cores = FLAGS_cores};
 }
 
 std::vector<NamedArray> ReadInputs() {

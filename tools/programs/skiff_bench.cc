@@ -153,7 +153,7 @@ void Run(const std::string& file) {
   const int64_t resident = MemoryBytes("VmRSS:");
   Model model;
   Predictor predictor;
-  Json report{{"threads", OptionsFromFlags().threads}};
+  Json report;
   report["load_ms"] = Milliseconds([&] {
     Check(model.Load(file));
     Check(predictor.Open(model, OptionsFromFlags()));
@@ -172,7 +172,8 @@ void Run(const std::string& file) {
   };
   report["first_run_ms"] = Milliseconds(run);
   const std::vector<double> times = Time(run);
-  report.update({{"runs", times.size()},
+  report.update({{"threads", predictor.threads()},
+                 {"runs", times.size()},
                  {"min_ms", times[0]},
                  {"median_ms", times[times.size() / 2]},
                  {"p90_ms", times[times.size() * 9 / 10]},
@@ -196,12 +197,13 @@ void Run(const std::string& file) {
 }  // namespace skiff::tools
 
 int main(int argc, char** argv) {
-  return skiff::tools::Main({"skiff_bench",
-                             "Times a .skiff file, and measures its start and its memory.",
-                             "FILE",
-                             {"inputs", "input_shape", "targets", "threads", "max_isa", "fp16",
-                              "device", "cache_dir", "tune", "warmup", "runs", "profile", "json"},
-                             "model.skiff --input_shape=x:1x3x224x224 --threads=2 --profile",
-                             skiff::tools::Run},
-                            argc, argv);
+  return skiff::tools::Main(
+      {"skiff_bench",
+       "Times a .skiff file, and measures its start and its memory.",
+       "FILE",
+       {"inputs", "input_shape", "targets", "threads", "cores", "max_isa", "fp16", "device",
+        "cache_dir", "tune", "warmup", "runs", "profile", "json"},
+       "model.skiff --input_shape=x:1x3x224x224 --threads=2 --profile",
+       skiff::tools::Run},
+      argc, argv);
 }

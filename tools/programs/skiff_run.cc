@@ -71,7 +71,7 @@ int main(int argc, char** argv) {
   return skiff::tools::Main({"skiff_run",
                              "Runs a .skiff file on .npy inputs and saves its outputs.",
                              "FILE",
-                             {"inputs", "out_dir", "targets", "threads", "max_isa", "fp16",
+                             {"inputs", "out_dir", "targets", "threads", "cores", "max_isa", "fp16",
                               "device", "cache_dir", "tune", "compare"},
                              "model.skiff --inputs=x.npy --out_dir=out --threads=2",
                              skiff::tools::Run},

@@ -34,6 +34,7 @@ struct skiff_options {
   const char* device;
   const char* cache_dir;
   int64_t tune;
+  const char* cores;
 };
 
 /* One call of a kernel in a run. */
@@ -74,6 +75,7 @@ struct skiff_error* skiff_predictor_run(struct skiff_predictor* predictor,
 struct skiff_tensor skiff_predictor_output(const struct skiff_predictor* predictor, size_t index);
 /* The name of the OpenCL device in use, or an empty string. */
 const char* skiff_predictor_device(const struct skiff_predictor* predictor);
+int32_t skiff_predictor_threads(const struct skiff_predictor* predictor);
 int64_t skiff_predictor_launches(const struct skiff_predictor* predictor);
 int64_t skiff_predictor_arena_bytes(const struct skiff_predictor* predictor);
 int64_t skiff_predictor_live_bytes(const struct skiff_predictor* predictor);

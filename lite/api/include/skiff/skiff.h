@@ -133,6 +133,9 @@ struct Options {
   // Times several ways to run each OpenCL layer when its shape is first seen, which is slow. With a
   // cache_dir, later starts use the winners, whether or not they tune.
   bool tune = false;
+  // Where the threads run if the cores are of two kinds: big, little, all or unpinned. The first
+  // two use no more threads than there are such cores.
+  std::string cores = "big";
 };
 
 // Runs a Model, which it keeps alive. Use each from one thread at a time.
@@ -149,7 +152,8 @@ class Predictor {
                             options.fp16,
                             options.device.c_str(),
                             options.cache_dir.c_str(),
-                            options.tune};
+                            options.tune,
+                            options.cores.c_str()};
     Status status(skiff_predictor_open_with(model.model_.get(), &raw, &opened));
     if (status.ok()) predictor_.reset(opened);
     return status;
@@ -172,6 +176,8 @@ class Predictor {
     return Tensor(skiff_predictor_output(predictor_.get(), index));
   }
 
+  // How many threads it uses, counting the caller's.
+  int threads() const { return skiff_predictor_threads(predictor_.get()); }
   // The name of the OpenCL device in use, if there is one.
   std::string device() const { return skiff_predictor_device(predictor_.get()); }
   // How many kernels the last run launched there.
