@@ -4,7 +4,7 @@ target_link_libraries(skiff_api PRIVATE skiff_kernels_headers)
 
 get_target_property(kernel_objects skiff_kernels SKIFF_OBJECTS)
 set(objects $<TARGET_OBJECTS:skiff_api> $<TARGET_OBJECTS:skiff_core> $<TARGET_OBJECTS:skiff_opencl>
-  $<TARGET_OBJECTS:skiff_fpga> ${kernel_objects})
+  $<$<BOOL:${SKIFF_FPGA}>:$<TARGET_OBJECTS:skiff_fpga>> ${kernel_objects})
 add_library(skiff STATIC ${objects})
 add_library(skiff_shared SHARED ${objects})
 foreach(library skiff skiff_shared)

@@ -4,6 +4,7 @@
 
 #include "lite/core/executor.h"
 #include "lite/core/model_file.h"
+#include "lite/core/ops/integer_conv.h"
 #include "lite/kernels/registry.h"
 #include "lite/opencl/gpu.h"
 
@@ -23,6 +24,7 @@ struct skiff_predictor {
   std::unique_ptr<Executor> executor;
   std::string device;
   const opencl::Gpu* gpu;  // The executor's, if it has one.
+  int64_t fpga_multipliers;
   int64_t earlier_launches = 0;
   std::vector<Tensor> inputs = {};
   bool has_outputs = false;
@@ -58,6 +60,19 @@ skiff_tensor Export(const Tensor& tensor, const void* data) {
 
 DataType ImportType(int32_t type) {
   return static_cast<DataType>(std::min<uint32_t>(type, UINT8_MAX));
+}
+
+// With only the host behind the FPGA, a float model would run, but many times too slowly.
+Status RequireWorkForFpga(const Graph& graph, const Backends& backends) {
+  const Device& first = *backends.devices[0];
+  if (first.target() != Target::kFpga || backends.devices.size() > 2) return {};
+  const char* refusal = nullptr;
+  for (const Node& node : graph.nodes) {
+    if (node.As<IntegerConv>()) return {};
+    if (refusal == nullptr) refusal = first.Refusal(node);
+  }
+  SKIFF_REQUIRE(refusal == nullptr, refusal, ", or use the cpu target");
+  return {};
 }
 
 }  // namespace
@@ -104,7 +119,7 @@ skiff_error* skiff_predictor_open(const skiff_model* model, const char* targets,
                                   const char* max_isa, int32_t threads, int32_t profile,
                                   skiff_predictor** predictor) {
   const skiff_options options{sizeof options, targets, max_isa, threads, profile, 0,
-                              nullptr,        nullptr, 0,       nullptr};
+                              nullptr,        nullptr, 0,       nullptr, nullptr};
   return skiff_predictor_open_with(model, &options, predictor);
 }
 
@@ -121,11 +136,16 @@ skiff_error* skiff_predictor_open_with(const skiff_model* model, const skiff_opt
     const auto text = [](const char* given) { return given != nullptr ? given : ""; };
     Backends backends = SKIFF_TRY(OpenBackends(
         text(known.targets), text(known.max_isa),
-        {text(known.device), text(known.cache_dir), known.profile != 0, known.tune != 0}));
+        {text(known.device), text(known.cache_dir), known.profile != 0, known.tune != 0},
+        known.fpga_simulator));
+    SKIFF_TRY(RequireWorkForFpga(*model->graph, backends));
     std::string device;
     const opencl::Gpu* gpu = nullptr;
+    int64_t multipliers = 0;
     for (const auto& opened : backends.devices) {
-      device += opened->Description();
+      const std::string name = opened->Description();
+      device += Cat(device.empty() || name.empty() ? "" : "; ", name);
+      multipliers = std::max(multipliers, opened->multipliers());
       if (!gpu && opened->target() == Target::kOpenCl) {
         gpu = static_cast<opencl::Gpu*>(opened.get());
       }
@@ -136,7 +156,8 @@ skiff_error* skiff_predictor_open_with(const skiff_model* model, const skiff_opt
                        .threads = known.threads,
                        .profile = known.profile != 0,
                        .cores = *text(known.cores) != '\0' ? known.cores : "big"}));
-    *predictor = new skiff_predictor{model->graph, std::move(executor), std::move(device), gpu};
+    *predictor =
+        new skiff_predictor{model->graph, std::move(executor), std::move(device), gpu, multipliers};
     return {};
   });
 }
@@ -182,6 +203,10 @@ int32_t skiff_predictor_threads(const skiff_predictor* predictor) {
   return predictor != nullptr ? predictor->executor->threads() : 0;
 }
 
+int64_t skiff_predictor_fpga_multipliers(const skiff_predictor* predictor) {
+  return predictor != nullptr ? predictor->fpga_multipliers : 0;
+}
+
 int64_t skiff_predictor_launches(const skiff_predictor* predictor) {
   if (predictor == nullptr || predictor->gpu == nullptr) return 0;
   return predictor->gpu->launch_count() - predictor->earlier_launches;
@@ -211,6 +236,10 @@ const skiff_step* skiff_predictor_step(skiff_predictor* predictor, size_t index)
                      Export(report.result, nullptr),
                      report.multiply_adds,
                      report.seconds,
-                     report.detour};
+                     report.detour,
+                     report.counts.cycles,
+                     report.counts.stalls,
+                     report.counts.bytes_read,
+                     report.counts.bytes_written};
   return &predictor->step;
 }

@@ -253,12 +253,16 @@ Status Executor::Plan(Stage& stage) {
     if (step.control) continue;
     SKIFF_TRY(InferShapes(step));
     const Call call = CallOf(step);
-    step.idle = std::ranges::all_of(call.nodes.back().outputs,
-                                    [&](ValueId id) { return graph_.values[id].count() == 0; });
+    step.idle = std::ranges::all_of(call.nodes, [&](const Node& node) {
+      return std::ranges::all_of(node.outputs, [&](ValueId id) {
+        return graph_.values[id].count() == 0 ||
+               (&node != &call.nodes.back() && last_reader_[id] <= s);
+      });
+    });
     step.needs = step.idle ? Needs{} : step.runner->Plan(call);
     if (step.needs.declined) {
       SKIFF_REQUIRE(step.origin >= 0, call.nodes[0].Label(), ": its kernel declined the shape");
-      limits_[{step.origin, step.kernel}] = step.count - 1;
+      limits_[{step.origin, step.kernel}] = std::min(step.needs.accepted, step.count - 1);
       built_ = false;
       return {};
     }

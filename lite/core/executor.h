@@ -33,6 +33,7 @@ class Executor {
     int64_t multiply_adds;
     double seconds;  // If profiling.
     const char* detour;
+    Counts counts = {};
   };
 
   static Result<std::unique_ptr<Executor>> Create(std::shared_ptr<const Graph> graph,
@@ -96,7 +97,8 @@ class Executor {
   Status Settle() { return busy_ != nullptr ? std::exchange(busy_, nullptr)->Wait() : Status(); }
   // Sets `stale` if control flow changes a shape.
   Status Execute(const Stage& stage, bool& stale);
-  StepReport Report(const Step& step) const;
+  StepReport Report(const Step& step, std::span<const Node> nodes) const;
+  void ReportParts(const Step& step, std::vector<StepReport>& reports) const;
   void ForInner(FunctionRef<void(Executor&)> visit) const;
   void ResetCounts();
 

@@ -20,7 +20,7 @@ void Executor::ResetCounts() {
 std::vector<Executor::StepReport> Executor::Reports() const {
   std::vector<StepReport> reports;
   for (size_t s = 0; runs_ > 0 && s < steps_.size(); ++s) {
-    reports.push_back(Report(steps_[s]));
+    ReportParts(steps_[s], reports);
     if (!steps_[s].control) continue;
     steps_[s].control->ForBodies(
         [&](Executor& inner) { std::ranges::move(inner.Reports(), std::back_inserter(reports)); });
@@ -28,20 +28,33 @@ std::vector<Executor::StepReport> Executor::Reports() const {
   return reports;
 }
 
-Executor::StepReport Executor::Report(const Step& step) const {
-  const std::span<const Node> nodes = NodesOf(step);
+void Executor::ReportParts(const Step& step, std::vector<StepReport>& reports) const {
+  const auto parts = step.runner && !step.idle ? step.runner->Parts() : std::span<Kernel::Part>();
+  if (parts.empty()) return reports.push_back(Report(step, NodesOf(step)));
+  double cycles = 0;
+  for (const Kernel::Part& part : parts) cycles += static_cast<double>(part.counts.cycles);
+  for (const auto& [first, count, counts] : parts) {
+    StepReport& report = reports.emplace_back(Report(step, NodesOf(step).subspan(first, count)));
+    report.seconds *= static_cast<double>(counts.cycles) / cycles;
+    report.counts = {counts.cycles * runs_, counts.stalls * runs_, counts.bytes_read * runs_,
+                     counts.bytes_written * runs_};
+  }
+}
+
+Executor::StepReport Executor::Report(const Step& step, std::span<const Node> nodes) const {
+  const int count = static_cast<int>(nodes.size());
   StepReport report{nodes[0].name,
                     "",
                     step.kernel->target,
-                    step.origin < 0 ? 0 : step.count,
+                    step.origin < 0 ? 0 : count,
                     graph_.Out(nodes.back())[0],
                     0,
                     step.seconds,
                     step.detour};
   for (const Node& node : nodes) report.multiply_adds += graph_.MultiplyAdds(node) * runs_;
   report.kernel = nodes[0].op->info().name;
-  if (step.count == 2) report.kernel += Cat("+", nodes[1].op->info().name);
-  if (step.count > 2) report.kernel += Cat("+", step.count - 1, " nodes");
+  if (count == 2) report.kernel += Cat("+", nodes[1].op->info().name);
+  if (count > 2) report.kernel += Cat("+", count - 1, " nodes");
   const char* method = step.while_planning      ? "planned"
                        : step.needs.view_offset ? "view"
                                                 : step.needs.method;

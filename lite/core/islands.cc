@@ -35,19 +35,21 @@ std::vector<bool> FindSmallIslands(const Graph& graph, std::span<const Side> sid
     while (parent[n] != n) n = parent[n] = parent[parent[n]];
     return n;
   };
+  const auto on_device = [&](int n) { return sides[n] >= Side::kDevice; };
   std::vector<bool> borders(count, everywhere);
   for (int n = 0; n < count; ++n) {
     if (sides[n] == Side::kPlanned) continue;
     for (ValueId id : graph.nodes[n].inputs) {
       const int from = writer[id];
-      if (from >= 0 && sides[from] == sides[n]) parent[island(from)] = island(n);
-      if (from >= 0 && sides[from] != sides[n]) borders[from] = borders[n] = true;
+      if (from >= 0 && on_device(from) == on_device(n)) parent[island(from)] = island(n);
+      if (from >= 0 && on_device(from) != on_device(n)) borders[from] = borders[n] = true;
     }
     for (ValueId id : graph.nodes[n].outputs) writer[id] = n;
   }
   std::vector<double> work(count);
   for (int n = 0; n < count; ++n) {
     if (sides[n] == Side::kDevice) work[island(n)] += WorkOf(graph, graph.nodes[n]);
+    if (sides[n] == Side::kAnchored) work[island(n)] += kRoundTrip;
     if (borders[n]) borders[island(n)] = true;
   }
   std::vector<bool> small(count);

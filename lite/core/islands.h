@@ -5,10 +5,10 @@
 
 namespace skiff::lite {
 
-enum class Side : uint8_t { kPlanned, kHost, kDevice };
+enum class Side : uint8_t { kPlanned, kHost, kDevice, kAnchored };
 
-// An island is a connected group of kDevice nodes. This marks those with few multiply-adds that
-// exchange values with kHost nodes, or, if `everywhere`, with anything.
+// An island is a connected group of kDevice and kAnchored nodes. This marks those with no anchor
+// and few multiply-adds that exchange values with kHost nodes, or, if `everywhere`, with anything.
 std::vector<bool> FindSmallIslands(const Graph& graph, std::span<const Side> sides,
                                    bool everywhere);
 

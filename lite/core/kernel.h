@@ -29,6 +29,11 @@ class Device {
   virtual Status Download(const void* /*from*/, void* /*to*/, int64_t /*bytes*/) {
     return Error("its memory cannot be read");
   }
+  // Whether the node stays on it however little work surrounds it.
+  virtual bool Keeps(const Node&) const { return false; }
+  // Why it does not run the node, if it can say more than that it has no kernel.
+  virtual const char* Refusal(const Node&) const { return nullptr; }
+  virtual int64_t multipliers() const { return 0; }  // If it counts cycles.
 
  private:
   Target target_;
@@ -64,18 +69,33 @@ struct Needs {
   std::optional<int64_t> view_offset = {};
   // Inputs that the output may overwrite, element for element, if nothing later reads them.
   std::vector<ValueId> overwritable = {};
-  // The kernel cannot take these shapes. Placement offers it one node fewer from then on.
+  // The kernel cannot take these shapes. From then on placement offers it one node fewer, or the
+  // number `accepted`.
   bool declined = false;
+  int accepted = INT32_MAX;
   const char* method = nullptr;  // For profiles, if the kernel has several.
+};
+
+// What a device counted for itself.
+struct Counts {
+  int64_t cycles = 0, stalls = 0, bytes_read = 0, bytes_written = 0;
 };
 
 class Kernel {
  public:
+  // Some of the claimed nodes, in the latest run.
+  struct Part {
+    int first, count;
+    Counts counts;
+  };
+
   virtual ~Kernel() = default;
   // Called whenever shapes change, before any memory is assigned, unless the outputs are empty.
   virtual Needs Plan(const Call&) { return {}; }
   // Must not allocate. Tensors may move between runs.
   virtual Status Run(const Call& call) = 0;
+  // If there are any, they cover the nodes, and profiles list them instead of the whole.
+  virtual std::span<const Part> Parts() const { return {}; }
 };
 
 // A place in a graph where a kernel might start. Shapes may be open.

@@ -174,6 +174,7 @@ class Placer {
     const Target wanted = backends_.devices[0]->target();
     if (chosen == wanted || MemoryOf(wanted) == Target::kHost) return nullptr;
     if (handed_back_[node]) return "it has too little work to be worth the copies";
+    if (const char* refusal = backends_.devices[0]->Refusal(source_.nodes[node])) return refusal;
     const bool listed = std::ranges::any_of(backends_.kernels, [&](const KernelDef& kernel) {
       return kernel.target == wanted && kernel.op == &source_.nodes[node].op->info();
     });
@@ -257,8 +258,12 @@ Result<Placement> PlaceGraph(const Graph& graph, const Backends& backends,
   std::vector<Side> sides(graph.nodes.size());
   for (const Placement::Step& step : placement.steps) {
     if (step.origin < 0 || step.while_planning) continue;
-    const bool remote = MemoryOf(step.kernel->target) != Target::kHost;
-    std::fill_n(sides.begin() + step.origin, step.count, remote ? Side::kDevice : Side::kHost);
+    const Device& device = **std::ranges::find(devices, step.kernel->target, &Device::target);
+    for (int n = step.origin; n < step.origin + step.count; ++n) {
+      sides[n] = MemoryOf(device.target()) == Target::kHost ? Side::kHost
+                 : device.Keeps(graph.nodes[n])             ? Side::kAnchored
+                                                            : Side::kDevice;
+    }
   }
   handed_back = FindSmallIslands(graph, sides, body);
   if (std::ranges::count(handed_back, true) == 0) return placement;

@@ -33,3 +33,8 @@ class Driver {
 };
 
 }  // namespace skiff::lite::fpga
+
+// What stands in for a board where there is none. The API passes it along unopened.
+struct skiff_fpga_simulator {
+  std::shared_ptr<skiff::lite::fpga::Driver> (*open)();
+};

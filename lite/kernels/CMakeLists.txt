@@ -1,6 +1,6 @@
 add_library(skiff_kernels_headers INTERFACE)
 skiff_layer(skiff_kernels_headers kernels)
-target_link_libraries(skiff_kernels_headers INTERFACE skiff_core_headers skiff_opencl_headers)
+target_link_libraries(skiff_kernels_headers INTERFACE skiff_core_headers skiff_fpga_headers skiff_opencl_headers)
 
 set(opencl_kernels
   opencl/copy.cc opencl/epilogue.cc opencl/map.cc opencl/product.cc opencl/reduce.cc
@@ -22,6 +22,11 @@ add_library(skiff_kernels OBJECT
   cpu/bytes/conv.cc cpu/bytes/depthwise.cc cpu/bytes/dynamic.cc cpu/bytes/map.cc cpu/bytes/pool.cc
   cpu/bytes/weights.cc ${opencl_kernels})
 target_link_libraries(skiff_kernels PUBLIC skiff_kernels_headers)
+set_property(SOURCE registry.cc APPEND PROPERTY COMPILE_DEFINITIONS SKIFF_FPGA=$<BOOL:${SKIFF_FPGA}>)
+if(SKIFF_FPGA)
+  target_sources(skiff_kernels PRIVATE fpga/conv.cc fpga/edges.cc fpga/elementwise.cc fpga/pooling.cc
+    fpga/run.cc fpga/tiling.cc fpga/translation.cc)
+endif()
 # These leave their loops for the compiler to vectorize.
 set_source_files_properties(cpu/arg_max.cc cpu/integers.cc host/conv.cc host/integer_conv.cc
   host/pool.cc host/sample.cc PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

@@ -2,8 +2,10 @@
 
 #include "lite/core/ops/convert.h"
 #include "lite/core/ops/list.h"
+#include "lite/fpga/accelerator.h"
 #include "lite/kernels/cpu/device.h"
 #include "lite/kernels/cpu/kernels.h"
+#include "lite/kernels/fpga/kernels.h"
 #include "lite/kernels/host/kernels.h"
 #include "lite/kernels/opencl/kernels.h"
 #include "lite/opencl/gpu.h"
@@ -36,6 +38,27 @@ constexpr KernelDef OpenCl(Precision precision, const OpInfo& op,
 #define SKIFF_OPENCL(op, ...)                           \
   OpenCl(Precision::kDeclared, op::kInfo, __VA_ARGS__), \
       OpenCl(Precision::kFloat16, op::kInfo, __VA_ARGS__)
+
+#if SKIFF_FPGA
+// Any of these operators may begin a run of nodes, which the core takes at once.
+constexpr KernelDef FpgaRun(const OpInfo& op) {
+  return {.op = &op,
+          .target = Target::kFpga,
+          .create = fpga::CreateRun,
+          .claim = fpga::ClaimRun,
+          .adapts = true};
+}
+
+constexpr KernelDef FpgaEdge(const OpInfo& op, decltype(KernelDef::create) create,
+                             decltype(KernelDef::claim) claim = nullptr) {
+  return {.op = &op,
+          .target = Target::kFpga,
+          .create = create,
+          .claim = claim,
+          .cost = 1,
+          .host_input = 0};
+}
+#endif
 
 constexpr KernelDef kKernels[] = {
     {&Concat::kInfo, kHost, host::CreateCopy},
@@ -135,6 +158,25 @@ constexpr KernelDef kKernels[] = {
     SKIFF_OPENCL(Slice, opencl::CreateCopy, opencl::ClaimCopy),
     SKIFF_OPENCL(Softmax, opencl::CreateSoftmax, opencl::ClaimWithEpilogue),
     SKIFF_OPENCL(Transpose, opencl::CreateCopy, opencl::ClaimCopy),
+
+#if SKIFF_FPGA
+    {&IoCopy::kInfo, Target::kFpga, fpga::CreateIoCopy},
+    FpgaRun(Concat::kInfo),
+    FpgaEdge(Dequantize::kInfo, fpga::CreateDequantize),
+    FpgaRun(Expand::kInfo),
+    FpgaRun(IntegerBinary::kInfo),
+    FpgaRun(IntegerConv::kInfo),
+    FpgaRun(Lookup::kInfo),
+    FpgaRun(Pad::kInfo),
+    FpgaRun(Pool::kInfo),
+    FpgaEdge(Quantize::kInfo, fpga::CreateQuantize),
+    FpgaRun(Regroup::kInfo),
+    FpgaRun(Reshape::kInfo),
+    FpgaRun(Slice::kInfo),
+    FpgaEdge(Softmax::kInfo, fpga::CreateSoftmax, fpga::ClaimSoftmax),
+    FpgaRun(Transpose::kInfo),
+    FpgaEdge(Transpose::kInfo, fpga::CreateLayout, fpga::ClaimLayout),
+#endif
 };
 
 }  // namespace
@@ -142,7 +184,8 @@ constexpr KernelDef kKernels[] = {
 std::span<const KernelDef> AllKernels() { return kKernels; }
 
 Result<Backends> OpenBackends(std::string_view targets, std::string_view max_isa,
-                              const opencl::Options& gpu) {
+                              const opencl::Options& gpu,
+                              [[maybe_unused]] const skiff_fpga_simulator* simulator) {
   Backends backends{kKernels, {}};
   for (size_t begin = 0, end = 0; end < targets.size(); begin = end + 1) {
     end = std::min(targets.find(',', begin), targets.size());
@@ -152,8 +195,15 @@ Result<Backends> OpenBackends(std::string_view targets, std::string_view max_isa
       backends.devices.push_back(SKIFF_TRY(opencl::Gpu::Open(gpu)));
       continue;
     }
-    SKIFF_REQUIRE(name == NameOf(kCpu), "target '", name,
-                  "' is not in this build; use opencl, cpu or host");
+#if SKIFF_FPGA
+    if (name == NameOf(Target::kFpga)) {
+      std::shared_ptr<Device> processor = SKIFF_TRY(cpu::OpenDevice(max_isa));
+      backends.devices.push_back(SKIFF_TRY(fpga::OpenDevice(simulator, std::move(processor))));
+      continue;
+    }
+#endif
+    SKIFF_REQUIRE(name == NameOf(kCpu), "target '", name, "' is not in this build; use ",
+                  SKIFF_FPGA ? "fpga, " : "", "opencl, cpu or host");
     backends.devices.push_back(SKIFF_TRY(cpu::OpenDevice(max_isa)));
   }
   backends.devices.push_back(std::make_shared<Device>(kHost));

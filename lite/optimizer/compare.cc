@@ -45,9 +45,20 @@ double ToleranceOf(const Call& call) {
                                                                              : kMostRelativeError;
 }
 
+// The last node's, and any others that later steps read.
+std::vector<ValueId> ResultsOf(const Call& call) {
+  std::vector<ValueId> results;
+  for (const Node& node : call.nodes) {
+    std::ranges::copy_if(node.outputs, std::back_inserter(results), [&](ValueId id) {
+      return &node == &call.nodes.back() || call.graph.values[id].data != nullptr;
+    });
+  }
+  return results;
+}
+
 // The largest relative error among the call's results.
 Result<double> ErrorOf(const Call& call, std::span<const Value> results, const Backends& host) {
-  const std::vector<ValueId>& outputs = call.nodes.back().outputs;
+  const std::vector<ValueId> outputs = ResultsOf(call);
   std::vector<ValueId> inputs;
   AddFreeValues(call.graph.values, call.nodes, outputs, inputs);
   const std::vector<Value> operands = SKIFF_TRY(FetchAll(call, inputs));
@@ -88,7 +99,7 @@ Result<Comparison> CompareWithHost(std::shared_ptr<const Graph> graph, const Bac
       return {};
     }
     ++found.kernel_calls;
-    const std::vector<Value> results = SKIFF_TRY(FetchAll(call, call.nodes.back().outputs));
+    const std::vector<Value> results = SKIFF_TRY(FetchAll(call, ResultsOf(call)));
     for (const Value& result : results) inspect(result, LabelOf(call));
     if (call.device.target() == Target::kHost || !found.differs.empty()) return {};
     if (const double error = SKIFF_TRY(ErrorOf(call, results, host)); error > ToleranceOf(call)) {

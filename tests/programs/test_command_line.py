@@ -129,7 +129,7 @@ def test_bench_profile(file):
     assert "GFLOP/s" in succeed("skiff_bench", file, SHAPES, "--runs=3", "--profile")
 
 
-@pytest.mark.parametrize("target", ["fpga", "abacus"])
+@pytest.mark.parametrize("target", ["npu", "abacus"])
 def test_absent_target_is_refused(file, target):
     assert_refused("skiff_run", file, INPUTS, "--out_dir=out", f"--targets={target}", naming=target)
     assert_refused("skiff_bench", file, INPUTS, f"--targets={target}", naming=target)

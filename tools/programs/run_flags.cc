@@ -1,8 +1,12 @@
 #include "run_flags.h"
 
+#ifdef SKIFF_FPGA_SIMULATOR
+#include "skiff/fpga_simulator.h"
+#endif
+
 DEFINE_string(inputs, "",
               ".npy files, comma-separated: in the model's order, or each as name=file");
-DEFINE_string(targets, "cpu", "where to run, best first: opencl, cpu, host");
+DEFINE_string(targets, "cpu", "where to run, best first: fpga, opencl, cpu, host");
 DEFINE_int32(threads, 1, "how many threads to use");
 DEFINE_string(cores, "big", "where the threads run: big, little, all or unpinned");
 DEFINE_string(max_isa, "",
@@ -11,8 +15,24 @@ DEFINE_bool(fp16, false, "allow float16 arithmetic on OpenCL");
 DEFINE_string(device, "", "the OpenCL device: its number, or part of its name");
 DEFINE_string(cache_dir, "", "a folder to keep compiled OpenCL programs and tuning in");
 DEFINE_bool(tune, false, "time several ways to run each OpenCL layer, and keep the best");
+DEFINE_string(fpga_build, "default",
+              "the FPGA core to simulate if there is no board: default or small");
 
 namespace skiff::tools {
+namespace {
+
+const skiff_fpga_simulator* Simulator() {
+#ifdef SKIFF_FPGA_SIMULATOR
+  const skiff_fpga_simulator* simulator = skiff_fpga_simulator_of(FLAGS_fpga_build.c_str());
+  if (simulator == nullptr)
+    Fail("--fpga_build must be default or small, not '{}'", FLAGS_fpga_build);
+  return simulator;
+#else
+  return nullptr;
+#endif
+}
+
+}  // namespace
 
 Options OptionsFromFlags() {
   return {.threads = FLAGS_threads,
@@ -22,7 +42,32 @@ Options OptionsFromFlags() {
           .device = FLAGS_device,
           .cache_dir = FLAGS_cache_dir,
           .tune = FLAGS_tune,
-          .cores = FLAGS_cores};
+          .cores = FLAGS_cores,
+          .fpga_simulator = Simulator()};
+}
+
+bool IsSimulated(const Predictor& predictor) {
+  return predictor.device().find("simulated FPGA") != std::string::npos;
+}
+
+void PrintFpgaNotes(Predictor& predictor) {
+  if (IsSimulated(predictor)) {
+    fmt::print(
+        stderr,
+        "note: there is no FPGA board, so its RTL was simulated; times are the simulator's\n");
+  }
+  std::string_view reason;
+  int64_t most = 0;
+  for (size_t i = 0; const skiff_step* step = predictor.step(i); ++i) {
+    if (step->cycles > 0) return;
+    if (step->detour != nullptr && step->multiply_adds > most) {
+      reason = step->detour;
+      most = step->multiply_adds;
+    }
+  }
+  if (predictor.fpga_multipliers() > 0 && most > 0) {
+    fmt::print(stderr, "note: nothing ran on the FPGA's core: {}\n", reason);
+  }
 }
 
 std::vector<NamedArray> ReadInputs() {

@@ -9,6 +9,9 @@ DECLARE_string(inputs);
 namespace skiff::tools {
 
 Options OptionsFromFlags();
+bool IsSimulated(const Predictor& predictor);
+// After a run, says if the FPGA was simulated, or was left without work.
+void PrintFpgaNotes(Predictor& predictor);
 
 struct NamedArray {
   std::string name;  // Empty if the flag gave none.

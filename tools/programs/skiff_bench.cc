@@ -81,6 +81,29 @@ std::vector<double> Time(const Work& work) {
   return times;
 }
 
+Json FpgaCounts(std::span<const skiff_step> steps, int64_t multipliers) {
+  const auto total = [&](int64_t skiff_step::* field) {
+    int64_t sum = 0;
+    for (const skiff_step& step : steps) sum += step.cycles > 0 ? step.*field : 0;
+    return sum;
+  };
+  return {{"cycles", total(&skiff_step::cycles)},
+          {"macs", total(&skiff_step::multiply_adds)},
+          {"peak_macs_per_cycle", multipliers},
+          {"stalls", total(&skiff_step::stalls)},
+          {"bytes_read", total(&skiff_step::bytes_read)},
+          {"bytes_written", total(&skiff_step::bytes_written)}};
+}
+
+std::string FpgaText(const Json& counts) {
+  const auto number = [&](const char* key) { return counts[key].get<double>(); };
+  const double peak = number("cycles") * number("peak_macs_per_cycle");
+  return fmt::format("{} cycles, {} stalled, {:.1f}% of the multipliers; {} bytes in, {} out",
+                     counts["cycles"].dump(), counts["stalls"].dump(),
+                     peak > 0 ? 100 * number("macs") / peak : 0, counts["bytes_read"].dump(),
+                     counts["bytes_written"].dump());
+}
+
 // Each step's median time, from runs of its own, since reading the clock slows a run.
 Json Profile(const Model& model, const std::vector<Tensor>& inputs, size_t runs) {
   Options options = OptionsFromFlags();
@@ -88,7 +111,8 @@ Json Profile(const Model& model, const std::vector<Tensor>& inputs, size_t runs)
   Predictor predictor;
   Check(predictor.Open(model, options));
   std::map<size_t, std::vector<double>> seconds;
-  for (size_t run = 0; run < std::clamp<size_t>(runs, 3, 500); ++run) {
+  for (size_t run = 0; run < (IsSimulated(predictor) ? 1 : std::clamp<size_t>(runs, 3, 500));
+       ++run) {
     Check(predictor.Run(inputs));
     for (size_t i = 0; const skiff_step* step = predictor.step(i); ++i) {
       seconds[i].push_back(step->seconds);
@@ -107,6 +131,7 @@ Json Profile(const Model& model, const std::vector<Tensor>& inputs, size_t runs)
          {"shape", Tensor(step.result).shape()},
          {"ms", median * 1e3},
          {"gflops", median > 0 ? 2e-9 * static_cast<double>(step.multiply_adds) / median : 0}});
+    if (step.cycles > 0) rows.back()["fpga"] = FpgaCounts({&step, 1}, predictor.fpga_multipliers());
   }
   return rows;
 }
@@ -122,6 +147,7 @@ void PrintProfile(const Json& rows) {
                row["kernel"].get<std::string>(), ShapeText(row["shape"]), ms,
                total > 0 ? 100 * ms / total : 0, gflops > 0 ? fmt::format("{:.1f}", gflops) : "",
                Printable(row["name"]));
+    if (row.contains("fpga")) fmt::print("{:<7}{}\n", "", FpgaText(row["fpga"]));
     const std::string detour = row["detour"];
     if (!detour.empty()) fmt::print("{:<7}not on the device: {}\n", "", detour);
   }
@@ -140,9 +166,11 @@ void PrintReport(const Json& report) {
              number("arena_bytes") / 1e6, number("peak_rss_bytes") / 1e6);
   fmt::print("placement  {}\n", report["placement"].dump());
   if (report.contains("device")) {
-    fmt::print("device     {}, {} launches\n", Printable(report["device"]),
-               report["launches"].dump());
+    const bool launched = report["launches"] > 0;
+    fmt::print("device     {}{}\n", Printable(report["device"]),
+               launched ? fmt::format(", {} launches", report["launches"].dump()) : "");
   }
+  if (report.contains("fpga")) fmt::print("fpga       {}\n", FpgaText(report["fpga"]));
 }
 
 void Run(const std::string& file) {
@@ -171,7 +199,11 @@ void Run(const std::string& file) {
     }
   };
   report["first_run_ms"] = Milliseconds(run);
-  const std::vector<double> times = Time(run);
+  PrintFpgaNotes(predictor);
+  // A simulation is slow, and counts the same cycles every time.
+  const bool once = IsSimulated(predictor) && FLAGS_runs == 0;
+  const std::vector<double> times =
+      once ? std::vector<double>{report["first_run_ms"].get<double>()} : Time(run);
   report.update({{"threads", predictor.threads()},
                  {"runs", times.size()},
                  {"min_ms", times[0]},
@@ -181,12 +213,18 @@ void Run(const std::string& file) {
                  {"live_bytes", predictor.live_bytes()},
                  {"peak_rss_bytes", MemoryBytes("VmHWM:") - resident}});
   std::map<std::string, int> placement;
+  std::vector<skiff_step> steps;
   for (size_t i = 0; const skiff_step* step = predictor.step(i); ++i) {
     if (step->nodes > 0) placement[step->target] += step->nodes;
+    steps.push_back(*step);
   }
   report["placement"] = placement;
   if (!predictor.device().empty()) {
     report.update({{"device", predictor.device()}, {"launches", predictor.launches()}});
+  }
+  if (predictor.fpga_multipliers() > 0) {
+    report["fpga"] = FpgaCounts(steps, predictor.fpga_multipliers());
+    report["fpga"]["simulated"] = IsSimulated(predictor);
   }
   if (FLAGS_profile) report["profile"] = Profile(model, inputs, times.size());
   if (!FLAGS_json) return PrintReport(report);
@@ -202,7 +240,7 @@ int main(int argc, char** argv) {
        "Times a .skiff file, and measures its start and its memory.",
        "FILE",
        {"inputs", "input_shape", "targets", "threads", "cores", "max_isa", "fp16", "device",
-        "cache_dir", "tune", "warmup", "runs", "profile", "json"},
+        "cache_dir", "tune", "fpga_build", "warmup", "runs", "profile", "json"},
        "model.skiff --input_shape=x:1x3x224x224 --threads=2 --profile",
        skiff::tools::Run},
       argc, argv);

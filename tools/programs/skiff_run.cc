@@ -19,9 +19,9 @@ void Compare(const std::string& file, const std::vector<Array>& inputs) {
                        .data = const_cast<char*>(input.bytes.data())});
   }
   const Options options = OptionsFromFlags();
-  lite::Backends backends =
-      Take(lite::OpenBackends(options.targets, options.max_isa,
-                              {.device = options.device, .cache_dir = options.cache_dir}));
+  lite::Backends backends = Take(lite::OpenBackends(
+      options.targets, options.max_isa, {.device = options.device, .cache_dir = options.cache_dir},
+      options.fpga_simulator));
   backends.fp16 = options.fp16;
   const lite::Comparison found =
       Take(lite::CompareWithHost(std::make_shared<lite::Graph>(Take(lite::LoadModel(file))),
@@ -47,6 +47,7 @@ void Run(const std::string& file) {
   Check(predictor.Open(model, OptionsFromFlags()));
   const std::vector<Array> inputs = InModelOrder(ReadInputs(), model);
   Check(predictor.Run(ViewsOf(inputs)));
+  PrintFpgaNotes(predictor);
 
   std::error_code error;
   std::filesystem::create_directories(FLAGS_out_dir, error);
@@ -72,7 +73,7 @@ int main(int argc, char** argv) {
                              "Runs a .skiff file on .npy inputs and saves its outputs.",
                              "FILE",
                              {"inputs", "out_dir", "targets", "threads", "cores", "max_isa", "fp16",
-                              "device", "cache_dir", "tune", "compare"},
+                              "device", "cache_dir", "tune", "fpga_build", "compare"},
                              "model.skiff --inputs=x.npy --out_dir=out --threads=2",
                              skiff::tools::Run},
                             argc, argv);

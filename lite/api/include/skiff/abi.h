@@ -13,6 +13,7 @@ extern "C" {
 enum { SKIFF_MAX_RANK = 8 };
 
 struct skiff_error; /* A null pointer to one means success. */
+struct skiff_fpga_simulator;
 struct skiff_model;
 struct skiff_predictor;
 
@@ -35,6 +36,7 @@ struct skiff_options {
   const char* cache_dir;
   int64_t tune;
   const char* cores;
+  const struct skiff_fpga_simulator* fpga_simulator;
 };
 
 /* One call of a kernel in a run. */
@@ -47,6 +49,8 @@ struct skiff_step {
   int64_t multiply_adds;
   double seconds;     /* 0 unless profiling. */
   const char* detour; /* Why it is not on the device that was listed first, or null. */
+  /* What the FPGA's core counted. Stalls are the cycles in which it computed nothing. */
+  int64_t cycles, stalls, bytes_read, bytes_written;
 };
 
 const char* skiff_error_message(const struct skiff_error* error);
@@ -73,9 +77,10 @@ void skiff_predictor_free(struct skiff_predictor* predictor);
 struct skiff_error* skiff_predictor_run(struct skiff_predictor* predictor,
                                         const struct skiff_tensor* inputs, size_t count);
 struct skiff_tensor skiff_predictor_output(const struct skiff_predictor* predictor, size_t index);
-/* The name of the OpenCL device in use, or an empty string. */
+/* The names of the OpenCL and FPGA devices in use, or an empty string. */
 const char* skiff_predictor_device(const struct skiff_predictor* predictor);
 int32_t skiff_predictor_threads(const struct skiff_predictor* predictor);
+int64_t skiff_predictor_fpga_multipliers(const struct skiff_predictor* predictor);
 int64_t skiff_predictor_launches(const struct skiff_predictor* predictor);
 int64_t skiff_predictor_arena_bytes(const struct skiff_predictor* predictor);
 int64_t skiff_predictor_live_bytes(const struct skiff_predictor* predictor);

@@ -119,7 +119,7 @@ class Model {
 
 struct Options {
   int threads = 1;              // Counting the caller's. Results do not depend on it.
-  std::string targets = "cpu";  // Comma-separated, best first: opencl, cpu, host.
+  std::string targets = "cpu";  // Comma-separated, best first: fpga, opencl, cpu, host.
   // Caps the instruction set: avx512vnni, avx512, avxvnni, avx2, ssse3 or neon. If empty,
   // $SKIFF_MAX_ISA does.
   std::string max_isa = {};
@@ -136,6 +136,8 @@ struct Options {
   // Where the threads run if the cores are of two kinds: big, little, all or unpinned. The first
   // two use no more threads than there are such cores.
   std::string cores = "big";
+  // What the fpga target uses where there is no board: see skiff/fpga_simulator.h.
+  const skiff_fpga_simulator* fpga_simulator = nullptr;
 };
 
 // Runs a Model, which it keeps alive. Use each from one thread at a time.
@@ -153,7 +155,8 @@ class Predictor {
                             options.device.c_str(),
                             options.cache_dir.c_str(),
                             options.tune,
-                            options.cores.c_str()};
+                            options.cores.c_str(),
+                            options.fpga_simulator};
     Status status(skiff_predictor_open_with(model.model_.get(), &raw, &opened));
     if (status.ok()) predictor_.reset(opened);
     return status;
@@ -178,9 +181,11 @@ class Predictor {
 
   // How many threads it uses, counting the caller's.
   int threads() const { return skiff_predictor_threads(predictor_.get()); }
-  // The name of the OpenCL device in use, if there is one.
+  // The names of the OpenCL and FPGA devices in use, if there are any.
   std::string device() const { return skiff_predictor_device(predictor_.get()); }
-  // How many kernels the last run launched there.
+  // The most multiply-adds that the FPGA's core does in a cycle, or 0 without that target.
+  int64_t fpga_multipliers() const { return skiff_predictor_fpga_multipliers(predictor_.get()); }
+  // How many OpenCL kernels the last run launched.
   int64_t launches() const { return skiff_predictor_launches(predictor_.get()); }
   // The memory that the last run's tensors shared, and the most of them alive at once.
   int64_t arena_bytes() const { return skiff_predictor_arena_bytes(predictor_.get()); }
