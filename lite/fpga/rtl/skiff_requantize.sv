@@ -12,12 +12,8 @@ module skiff_requantize (
     output logic [7:0] result
 );
   // The bits that lie past the 24 leading ones.
-  function automatic logic [6:0] past_24(logic [7:0] top);
-    past_24 = top[7] ? ~top[6:0] : top[6:0];
-    past_24 = past_24 | past_24 >> 1;
-    past_24 = past_24 | past_24 >> 2;
-    past_24 = past_24 | past_24 >> 4;
-  endfunction
+  wire [6:0] top = sum[31] ? ~sum[30:24] : sum[30:24];
+  wire [6:0] past_24 = top | top >> 1 | top >> 2 | top >> 3 | top >> 4 | top >> 5 | top >> 6;
 
   logic [31:0] held;
   logic [6:0] dropped;
@@ -36,7 +32,7 @@ module skiff_requantize (
   wire rounds_up = half && (more || whole[0] != zero[0]);
 
   always_ff @(posedge clock) begin
-    if (busy[0]) {held, dropped} <= {sum, past_24(sum[31:24])};
+    if (busy[0]) {held, dropped} <= {sum, past_24};
     if (busy[1]) kept <= ({held[31], held} + 33'(dropped[6:1]) + 33'(odd)) & ~33'(dropped);
     if (busy[2]) begin
       low_product  <= $signed({1'b0, kept[15:0]}) * mantissa;

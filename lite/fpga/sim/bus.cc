@@ -13,6 +13,11 @@ constexpr uint8_t kSlaveError = 2, kDecodeError = 3;
 
 }  // namespace
 
+Bus::Bus(SimulatedMemory& memory, Faults& faults)
+    : memory_(memory), faults_(faults), random_(faults.seed) {
+  for (auto* bursts : {&reads_, &writes_, &responses_}) bursts->reserve(kOpenBursts);
+}
+
 void Bus::Require(bool obeyed, const char* rule) {
   if (!obeyed && violation_ == nullptr) violation_ = rule;
 }
@@ -27,7 +32,7 @@ bool Bus::Strikes(int64_t& countdown) {
   return countdown >= 0 && countdown-- == 0;
 }
 
-void Bus::Accept(const AddressChannel& channel, std::deque<Burst>& bursts) {
+void Bus::Accept(const AddressChannel& channel, std::vector<Burst>& bursts) {
   const int beats = channel.length + 1;
   Require(channel.size == 4 && channel.burst == 1 && channel.address % kBeat == 0,
           "bursts are incrementing, and of whole beats");
@@ -82,7 +87,7 @@ void Bus::ClockWrites(const Master& master) {
     if (burst.beats == 0) {
       burst.due = now_ + kLatency - 1;
       responses_.push_back(burst);
-      writes_.pop_front();
+      writes_.erase(writes_.begin());
     }
   }
   // A slave may wait for data before it takes an address, so the master must not wait the other
@@ -95,7 +100,7 @@ void Bus::ClockWrites(const Master& master) {
   slave_.b_valid = !responses_.empty() && responses_.front().due <= now_ && Proceeds();
   if (!slave_.b_valid) return;
   slave_.b_response = responses_.front().response;
-  responses_.pop_front();
+  responses_.erase(responses_.begin());
 }
 
 }  // namespace skiff::lite::fpga

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <array>
-#include <deque>
 #include <random>
 
 #include "lite/fpga/sim/memory.h"
@@ -38,8 +37,7 @@ class Bus {
     Beat r_data;
   };
 
-  Bus(SimulatedMemory& memory, BusFaults& faults)
-      : memory_(memory), faults_(faults), random_(faults.seed) {}
+  Bus(SimulatedMemory& memory, Faults& faults);
 
   const Slave& slave() const { return slave_; }
   // A rising edge, with what the master drove before it.
@@ -61,17 +59,17 @@ class Bus {
 
   bool Proceeds();
   bool Strikes(int64_t& countdown);
-  void Accept(const AddressChannel& channel, std::deque<Burst>& bursts);
+  void Accept(const AddressChannel& channel, std::vector<Burst>& bursts);
   void ClockReads(const Master& master);
   void ClockWrites(const Master& master);
 
   SimulatedMemory& memory_;
-  BusFaults& faults_;
+  Faults& faults_;
   std::minstd_rand random_;
   int64_t now_ = 0;
   Master waiting_{};  // What was offered at the last edge and not taken.
   Slave slave_{};
-  std::deque<Burst> reads_, writes_, responses_;
+  std::vector<Burst> reads_, writes_, responses_;
   const char* violation_ = nullptr;
 };
 

@@ -13,7 +13,7 @@ namespace {
 template <typename Core>
 class Simulator final : public Driver {
  public:
-  explicit Simulator(BusFaults* faults)
+  explicit Simulator(Faults* faults)
       : faults_(faults != nullptr ? *faults : no_faults_), bus_(*memory_, faults_) {
     context_.threads(1);
     context_.randReset(faults != nullptr ? 2 : 0);
@@ -56,7 +56,8 @@ class Simulator final : public Driver {
     Tick();
     bus_.Require(core_->s_axi_rvalid && core_->s_axi_rdata == value, "R holds still until taken");
     Handshake(core_->s_axi_rready, core_->s_axi_rvalid);
-    return value;
+    const auto misread = faults_.misread.find(which);
+    return misread != faults_.misread.end() ? misread->second : value;
   }
 
   void Write(Register which, uint32_t value) override {
@@ -136,8 +137,8 @@ class Simulator final : public Driver {
     ours = 0;
   }
 
-  BusFaults no_faults_;
-  BusFaults& faults_;
+  Faults no_faults_;
+  Faults& faults_;
   const std::shared_ptr<SimulatedMemory> memory_ = std::make_shared<SimulatedMemory>();
   Bus bus_;
   VerilatedContext context_;
@@ -147,7 +148,7 @@ class Simulator final : public Driver {
 
 }  // namespace
 
-std::shared_ptr<Driver> OpenSimulator(SimulatedBuild build, BusFaults* faults) {
+std::shared_ptr<Driver> OpenSimulator(SimulatedBuild build, Faults* faults) {
   if (build == SimulatedBuild::kSmall) return std::make_shared<Simulator<SmallCore>>(faults);
   return std::make_shared<Simulator<DefaultCore>>(faults);
 }
