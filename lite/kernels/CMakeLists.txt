@@ -32,15 +32,14 @@ set_source_files_properties(cpu/arg_max.cc cpu/integers.cc host/conv.cc host/int
   host/pool.cc host/sample.cc PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 set_property(TARGET skiff_kernels PROPERTY SKIFF_OBJECTS $<TARGET_OBJECTS:skiff_kernels>)
 
-set(SKIFF_BYTE_ROUTINES
-  cpu/bytes/simd/depthwise.cc cpu/bytes/simd/gemm.cc cpu/bytes/simd/map.cc cpu/bytes/simd/move.cc
-  cpu/bytes/simd/table.cc)
-set(SKIFF_ALL_ROUTINES ${SKIFF_BYTE_ROUTINES}
+set(SKIFF_BYTE_GEMM_ROUTINES cpu/bytes/simd/gemm.cc)
+set(SKIFF_DOT_ROUTINES ${SKIFF_BYTE_GEMM_ROUTINES} cpu/bytes/simd/depthwise.cc)
+set(SKIFF_ALL_ROUTINES ${SKIFF_DOT_ROUTINES}
+  cpu/bytes/simd/map.cc cpu/bytes/simd/move.cc cpu/bytes/simd/table.cc
   cpu/simd/depthwise.cc cpu/simd/fold.cc cpu/simd/gemm.cc cpu/simd/map.cc cpu/simd/move.cc
   cpu/simd/overlap.cc cpu/simd/sample.cc cpu/simd/table.cc cpu/simd/winograd.cc)
 
-# Compiles ALL routines, or those on BYTEs, for one instruction set. cpu/device.cc chooses among
-# them at run time.
+# Compiles one of those lists for one instruction set. cpu/device.cc chooses among them at run time.
 function(skiff_instruction_set name routines)
   add_library(skiff_simd_${name} OBJECT ${SKIFF_${routines}_ROUTINES})
   target_link_libraries(skiff_simd_${name} PRIVATE skiff_kernels_headers skiff_highway)
@@ -57,11 +56,18 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(avx512 ${avx2} -mavx512f -mavx512vl -mavx512dq -mavx512bw)
   skiff_instruction_set(ssse3 ALL -mssse3)
   skiff_instruction_set(avx2 ALL ${avx2})
-  skiff_instruction_set(avxvnni BYTE ${avx2} -mavxvnni)
+  skiff_instruction_set(avxvnni DOT ${avx2} -mavxvnni)
   skiff_instruction_set(avx512 ALL ${avx512})
-  skiff_instruction_set(avx512vnni BYTE ${avx512} -mavx512vnni)
-else()
+  skiff_instruction_set(avx512vnni DOT ${avx512} -mavx512vnni)
+elseif(CMAKE_SIZEOF_VOID_P EQUAL 8)
   # Highway 1.0 asks for +crypto, but nothing here uses it, so cores without AES run this too.
-  # GCC's first scheduling pass would spill the tiles' sums.
-  skiff_instruction_set(neon ALL -march=armv8-a+crypto $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)
+  # Instructions are ordered for the cores that cannot reorder them.
+  set(in_order -mtune=cortex-a53)
+  skiff_instruction_set(neon ALL -march=armv8-a+crypto ${in_order})
+  skiff_instruction_set(dotprod DOT -march=armv8.2-a+crypto+dotprod ${in_order})
+  skiff_instruction_set(i8mm BYTE_GEMM -march=armv8.2-a+crypto+dotprod+i8mm -DSKIFF_BY_MATRICES
+    ${in_order})
+else()
+  skiff_instruction_set(neon ALL -march=armv7-a -mfpu=neon -mtune=cortex-a7 -fno-math-errno
+    $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)
 endif()

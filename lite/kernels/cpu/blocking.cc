@@ -8,7 +8,7 @@ Blocking::Blocking(const Call& call, const Problem& problem)
     : problem_(problem),
       row_parts_(DivideUp(problem.rows, std::min(problem.rows, problem.most_rows))),
       column_unit_(problem.column_unit > 0 ? problem.column_unit : RoutinesOf(call).tile_columns) {
-  const int64_t pixels = problem.rows * problem.pixels_per_row, threads = call.pool.threads();
+  const int64_t pixels = problem.rows * problem.pixels_per_row, shares = call.pool.shares();
   // A lone pixel waits for its weights, not for arithmetic.
   const int64_t cost = problem.images * std::max<int64_t>(pixels, 4) * problem.columns *
                        (problem.depth + kElementCost);
@@ -18,15 +18,15 @@ Blocking::Blocking(const Call& call, const Problem& problem)
   // Cutting by rows has every thread read all the weights; by columns, all the input.
   const int64_t column_units = DivideUp(problem.columns, column_unit_);
   const bool by_columns =
-      row_parts_ == 1 && (problem.columns > 2 * pixels || problem.rows < threads);
-  if (by_columns && column_units >= threads) {
-    column_parts_ = std::min(wanted, column_units / threads * threads);
+      row_parts_ == 1 && (problem.columns > 2 * pixels || problem.rows < shares);
+  if (by_columns && column_units >= shares) {
+    column_parts_ = std::min(wanted, column_units / shares * shares);
   } else {
     // A block of few rows would spend its time fetching the weights.
-    const int64_t worthwhile = std::max(threads, pixels / 96 / threads * threads);
-    row_parts_ = std::min(problem.rows,
-                          RoundUp(std::max(row_parts_, std::min(wanted, worthwhile)), threads));
-    if (row_parts_ < threads) column_parts_ = std::min(column_units, DivideUp(threads, row_parts_));
+    const int64_t worthwhile = std::max(shares, pixels / 96 / shares * shares);
+    row_parts_ =
+        std::min(problem.rows, RoundUp(std::max(row_parts_, std::min(wanted, worthwhile)), shares));
+    if (row_parts_ < shares) column_parts_ = std::min(column_units, DivideUp(shares, row_parts_));
   }
 }
 

@@ -43,7 +43,7 @@ void Broadcasting::Run(const Call& call, int64_t cost,
       row += count;
     }
   };
-  if (rows >= call.pool.threads() * 4 || columns < kPanel) {
+  if (rows >= call.pool.shares() * 4 || columns < kPanel) {
     call.pool.For(rows, columns * cost,
                   [&](int64_t begin, int64_t end, int) { run(begin, end, 0, columns); });
   } else {

@@ -22,6 +22,7 @@ struct ByteColumns {
   const float* multipliers = nullptr;
   const int32_t* terms = nullptr;
   const int8_t* offsets = nullptr;  // Or null.
+  const int32_t* starts = nullptr;  // What a product's sums start from, or null for zeros.
 };
 
 // As Gemm. Segments start at whole quads of b, and `a` is read in whole quads.
@@ -80,12 +81,23 @@ struct ByteRows {
   int64_t column_step = 1;
 };
 
-struct ByteRoutines {
+struct ByteProduct {
   int64_t tile_columns;
   int64_t speedup;  // How many of its multiply-adds take the time of one in float32.
-
   void (*gemm)(const ByteGemm&);
-  void (*depthwise)(const ByteDepthwise&);
+  // Null, unless gemm makes the levels signed. Then this raises each column's start by what that
+  // takes off its sum. `starts` has whole panels.
+  void (*unflip)(const ByteColumns&, int64_t columns, int32_t* starts);
+};
+
+// A product by small matrices takes its weights in squares, as [N / 8][K / 8][8 columns][8 rows].
+// Its segments are whole squares deep, and its columns begin at a square's edge.
+inline constexpr int64_t kMatrixSide = 8;
+
+using ByteDepthwiseRoutine = void(const ByteDepthwise&);
+
+// The routines that multiply no bytes, and so gain nothing from a dot product.
+struct ByteRoutines {
   void (*average)(const BytePatch&, uint8_t* out);
   void (*maximum)(const BytePatch&, uint8_t* out);
   void (*combine)(const ByteCombination&, const ByteRows& a, const ByteRows& b, uint8_t* out,

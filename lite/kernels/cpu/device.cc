@@ -1,5 +1,7 @@
 #include "lite/kernels/cpu/device.h"
 
+#include <sys/auxv.h>
+
 #include <cstdlib>
 
 namespace skiff::lite::cpu {
@@ -8,13 +10,21 @@ namespace skiff::lite::cpu {
   namespace isa {                          \
   extern const Routines kRoutines;         \
   extern const ByteRoutines kByteRoutines; \
+  extern const ByteProduct kByteProduct;   \
+  ByteDepthwiseRoutine RunByteDepthwise;   \
   }
 SKIFF_DECLARE_ROUTINES(avx512vnni)
 SKIFF_DECLARE_ROUTINES(avx512)
 SKIFF_DECLARE_ROUTINES(avxvnni)
 SKIFF_DECLARE_ROUTINES(avx2)
 SKIFF_DECLARE_ROUTINES(ssse3)
+SKIFF_DECLARE_ROUTINES(i8mm)
+SKIFF_DECLARE_ROUTINES(dotprod)
 SKIFF_DECLARE_ROUTINES(neon)
+
+// The routines of `base`, but those that multiply bytes from `products`.
+#define SKIFF_ROUTINES(base, products) \
+  base::kRoutines, base::kByteRoutines, products::kByteProduct, products::RunByteDepthwise
 
 namespace {
 
@@ -32,16 +42,27 @@ auto Candidates() {
                           __builtin_cpu_supports("avx512vl") &&
                           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
   return std::to_array<Candidate>({
-      {{"avx512vnni", avx512::kRoutines, avx512vnni::kByteRoutines},
+      {{"avx512vnni", SKIFF_ROUTINES(avx512, avx512vnni)},
        has_avx512 && __builtin_cpu_supports("avx512vnni")},
-      {{"avx512", avx512::kRoutines, avx512::kByteRoutines}, has_avx512},
-      {{"avxvnni", avx2::kRoutines, avxvnni::kByteRoutines},
-       has_avx2 && __builtin_cpu_supports("avxvnni")},
-      {{"avx2", avx2::kRoutines, avx2::kByteRoutines}, has_avx2},
-      {{"ssse3", ssse3::kRoutines, ssse3::kByteRoutines}, __builtin_cpu_supports("ssse3") != 0},
+      {{"avx512", SKIFF_ROUTINES(avx512, avx512)}, has_avx512},
+      {{"avxvnni", SKIFF_ROUTINES(avx2, avxvnni)}, has_avx2 && __builtin_cpu_supports("avxvnni")},
+      {{"avx2", SKIFF_ROUTINES(avx2, avx2)}, has_avx2},
+      {{"ssse3", SKIFF_ROUTINES(ssse3, ssse3)}, __builtin_cpu_supports("ssse3") != 0},
+  });
+#elif defined(__aarch64__)
+  // Linux sets only the bits that all cores have. Older headers lack these names.
+  constexpr uint64_t kHwcapDotProduct = 1 << 20, kHwcap2MatrixInt8 = 1 << 13;
+  const bool has_dot = (getauxval(AT_HWCAP) & kHwcapDotProduct) != 0;
+  const bool has_i8mm = has_dot && (getauxval(AT_HWCAP2) & kHwcap2MatrixInt8) != 0;
+  return std::to_array<Candidate>({
+      {{"i8mm", SKIFF_ROUTINES(neon, dotprod), &i8mm::kByteProduct}, has_i8mm},
+      {{"dotprod", SKIFF_ROUTINES(neon, dotprod)}, has_dot},
+      {{"neon", SKIFF_ROUTINES(neon, neon)}, true},
   });
 #else
-  return std::to_array<Candidate>({{{"neon", neon::kRoutines, neon::kByteRoutines}, true}});
+  constexpr uint32_t kHwcapNeon = 1 << 12;
+  return std::to_array<Candidate>(
+      {{{"neon", SKIFF_ROUTINES(neon, neon)}, (getauxval(AT_HWCAP) & kHwcapNeon) != 0}});
 #endif
 }
 

@@ -10,6 +10,9 @@ struct InstructionSet {
   const char* name;
   const Routines& routines;
   const ByteRoutines& byte_routines;
+  const ByteProduct& byte_product;
+  ByteDepthwiseRoutine& byte_depthwise;
+  const ByteProduct* by_matrices = nullptr;  // See kMatrixSide.
 };
 
 struct CpuDevice final : Device {
@@ -17,11 +20,12 @@ struct CpuDevice final : Device {
   const InstructionSet set;
 };
 
-inline const Routines& RoutinesOf(const Call& call) {
-  return static_cast<const CpuDevice&>(call.device).set.routines;
+inline const InstructionSet& InstructionSetOf(const Call& call) {
+  return static_cast<const CpuDevice&>(call.device).set;
 }
+inline const Routines& RoutinesOf(const Call& call) { return InstructionSetOf(call).routines; }
 inline const ByteRoutines& ByteRoutinesOf(const Call& call) {
-  return static_cast<const CpuDevice&>(call.device).set.byte_routines;
+  return InstructionSetOf(call).byte_routines;
 }
 
 // The instruction sets that this processor runs, best first.

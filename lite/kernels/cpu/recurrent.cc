@@ -9,6 +9,11 @@ namespace {
 class VectorRecurrent final : public host::RecurrentKernel {
   Needs Plan(const Call& call) override {
     const Shape& h = call.out(1).shape;
+    const Value& weights = call.in()[Recurrent::kWeights];
+    if (weights.type == DataType::kInt8 &&
+        !bytes_.Plan(call, weights, ColumnsOf({call.in(), Recurrent::kMultipliers}), 0)) {
+      return {.declined = true};
+    }
     return {.scratch_bytes = StepperBytes(call) + DynamicProduct::BytesFor(h[0], h[1])};
   }
 
@@ -18,7 +23,7 @@ class VectorRecurrent final : public host::RecurrentKernel {
     const Tensor& weights = call.in()[Recurrent::kWeights];
     const int64_t units = weights.shape[0], rows = call.out(1).shape[0];
     if (weights.type == DataType::kInt8) {
-      const DynamicProduct product(call, {call.in(), Recurrent::kMultipliers}, h, rows,
+      const DynamicProduct product(call, {call.in(), Recurrent::kMultipliers}, bytes_, h, rows,
                                    call.scratch<std::byte>(0) + StepperBytes(call));
       return call.pool.For(
           DivideUp(end - begin, kUnit), kUnit * units * rows / 2,
@@ -49,6 +54,8 @@ class VectorRecurrent final : public host::RecurrentKernel {
            float* out) const override {
     RoutinesOf(call).map(step.function, step.p, step.q, {a, 0}, {b, 0}, out, 0, 1, count);
   }
+
+  ProductWeights bytes_;
 };
 
 }  // namespace

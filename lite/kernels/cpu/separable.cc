@@ -40,8 +40,7 @@ class SeparableKernel final : public Kernel {
     }
 
     const WindowAxis& y = middle_.shape.y;
-    const int64_t in_row = middle_.shape.x.in * middle_.shape.channels,
-                  threads = call.pool.threads();
+    const int64_t in_row = middle_.shape.x.in * middle_.shape.channels, shares = call.pool.shares();
     band_rows_ = std::clamp<int64_t>(kCacheFloats / 2 / (y.stride * in_row + middle_.row_floats()),
                                      1, y.out);
     ring_rows_ = head_.count > 0 ? (band_rows_ - 1) * y.stride + y.extent() : 0;
@@ -49,7 +48,7 @@ class SeparableKernel final : public Kernel {
     padded_at_ =
         band_at_ + RoundUp(tail_.count > 0 ? band_rows_ * middle_.row_floats() : 0, kPanel);
     // Each part computes the head's rows at its edges again, so parts are kept tall.
-    const int64_t worthwhile = std::max(y.out / 24 / threads * threads, threads);
+    const int64_t worthwhile = std::max(y.out / 24 / shares * shares, shares);
     parts_ = std::min({DivideUp(call.pool.Parts(cost), middle_.shape.images), worthwhile, y.out});
     const int64_t padded =
         std::max(head_.dense.ScratchElements(ring_rows_), tail_.dense.ScratchElements(band_rows_));

@@ -29,7 +29,7 @@ bool Winograd::Pays(const ConvShape& shape) {
 
 int64_t Winograd::Plan(const Call& call, const ConvShape& shape) {
   const Routines& routines = RoutinesOf(call);
-  const int64_t threads = call.pool.threads(),
+  const int64_t shares = call.pool.shares(),
                 column_units = DivideUp(shape.outputs, routines.tile_columns);
   tiles_ = TilesOf(shape);
   // Fewer tiles in a block stay in cache; more of them share each transform of the weights.
@@ -37,11 +37,11 @@ int64_t Winograd::Plan(const Call& call, const ConvShape& shape) {
       std::clamp<int64_t>(2 * kCacheFloats / (kPoints * shape.channels), 36, 60);
   tile_parts_ = DivideUp(tiles_, most_tiles);
   column_parts_ = 1;
-  if (shape.images * tile_parts_ % threads != 0) {
-    if (tiles_ >= 20 * threads || column_units < threads) {
-      tile_parts_ = std::min(tiles_, RoundUp(tile_parts_, threads));
+  if (shape.images * tile_parts_ % shares != 0) {
+    if (tiles_ >= 20 * shares || column_units < shares) {
+      tile_parts_ = std::min(tiles_, RoundUp(tile_parts_, shares));
     } else {
-      column_parts_ = threads;
+      column_parts_ = shares;
     }
   }
 

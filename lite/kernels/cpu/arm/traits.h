@@ -4,14 +4,122 @@
 namespace skiff::lite::cpu::SKIFF_ISA {
 
 // Rows in a matrix tile of 1 to 4 vectors, to fit the registers, and the usual number of vectors.
-constexpr int kTileRows[] = {0, 8, 8, 6, 5};
-constexpr int kTileVectors = 4;
-constexpr bool kMultipliesByLane = true;
+#if defined(__aarch64__)
+constexpr int kTileRows[] = {0, 6, 6, 5, 5};
+constexpr int kTileVectors = 4, kRegisters = 32;
+#else
+constexpr int kTileRows[] = {0, 4, 4, 3, 2};
+constexpr int kTileVectors = 2, kRegisters = 16;
+#endif
+// Rare cases share their code, as the library must be small.
+constexpr bool kSavesCode = true;
+// A core that runs in order would wait for each load that comes just before its use.
+constexpr bool kLoadsAhead = kRegisters == 32;
 
 HWY_INLINE void AddProduct(V& sum, V a, V b) { sum = hn::MulAdd(a, b, sum); }
 
 // Highway's Max and Min would turn a NaN into the bound.
 HWY_INLINE V AtLeast(V x, V bound) { return V(vmaxq_f32(x.raw, bound.raw)); }
 HWY_INLINE V AtMost(V x, V bound) { return V(vminq_f32(x.raw, bound.raw)); }
+
+// Both are rounded correctly. ARMv7's vectors have only estimates, so there they go lane by lane.
+#if defined(__aarch64__)
+HWY_INLINE V Divide(V x, V y) { return x / y; }
+HWY_INLINE V SquareRoot(V x) { return hn::Sqrt(x); }
+#else
+HWY_INLINE V Divide(V x, V y) {
+  Unroll<kLanes>([&](auto i) SKIFF_INLINE { x.raw[int{i}] /= y.raw[int{i}]; });
+  return x;
+}
+HWY_INLINE V SquareRoot(V x) {
+  Unroll<kLanes>([&](auto i) SKIFF_INLINE { x.raw[int{i}] = __builtin_sqrtf(x.raw[int{i}]); });
+  return x;
+}
+#endif
+
+// Emits nothing, but the value must be in a register by now, and no other pin may pass this one.
+// That fixes the order of a loop's instructions, whichever the compiler.
+template <typename T>
+HWY_INLINE void Pin(T& value) {
+  if constexpr (requires { value.raw; }) {
+    auto raw = value.raw;
+    Pin(raw);
+    value.raw = raw;
+  } else if constexpr (std::is_scalar_v<T>) {
+    asm volatile("" : "+r"(value));
+  } else {
+    asm volatile("" : "+w"(value));
+  }
+}
+
+// One stretch of a tile's sums. Each row is loaded once, and add(r, v, step, row, weights) then
+// multiplies its lanes in turn. Weights are loaded between the products and ahead of their use, so
+// that a core that runs in order does not wait; one that does not loses nothing by it. After the
+// last load, advance() moves on to the next stretch.
+template <int Rows, int Vectors, int Steps>
+HWY_INLINE void MultiplyByLanes(const auto& load_row, const auto& prepare_row,
+                                const auto& load_weights, const auto& add, const auto& advance) {
+  constexpr int kCount = Steps * Vectors, kAhead = Rows < 3 && Rows * Vectors < 8 ? 4 : 2;
+  decltype(load_row(0)) rows[Rows];
+  decltype(load_weights(0, 0)) weights[kCount];
+  const auto fetch = [&](int i) SKIFF_INLINE {
+    if (i < kCount) Pin(weights[i] = load_weights(i / Vectors, i % Vectors));
+  };
+  fetch(0);
+  Unroll<Rows>([&](auto r) SKIFF_INLINE { Pin(rows[r] = load_row(r)); });
+  Unroll<kAhead - 1>([&](auto i) SKIFF_INLINE { fetch(i + 1); });
+  Unroll<Rows>([&](auto r) SKIFF_INLINE { prepare_row(rows[r]); });
+  Unroll<kCount * Rows>([&]<int N>(std::integral_constant<int, N>) SKIFF_INLINE {
+    constexpr int kIndex = N / Rows, kRow = N % Rows;
+    add(kRow, kIndex % Vectors, std::integral_constant<int, kIndex / Vectors>(), rows[kRow],
+        weights[kIndex]);
+    if constexpr (kRow == 0) fetch(kIndex + kAhead);
+    if constexpr (N == std::max(kCount - kAhead, 0) * Rows) advance();
+  });
+}
+
+// Counts each trip at its start, so that the branch at its end has nothing to wait for.
+HWY_INLINE void Repeat(ptrdiff_t trips, const auto& body) {
+  while (trips != 0) {
+    Pin(--trips);
+    body();
+  }
+}
+
+// Adds the products of `fours` times four elements of each row, from element i, to a tile that lies
+// within one panel. Moves i and b past them.
+template <int Rows, int Vectors>
+HWY_INLINE void AddProductsByFours(const float* const (&a)[Rows], ptrdiff_t& i, ptrdiff_t fours,
+                                   const float*& b, ptrdiff_t ahead, V (&sums)[Rows * Vectors]) {
+  ptrdiff_t offset = i * ptrdiff_t{sizeof(float)};
+  i += 4 * fours;
+  Repeat(fours, [&]() SKIFF_INLINE {
+    MultiplyByLanes<Rows, Vectors, 4>(
+        [&](int r) SKIFF_INLINE {
+          return hn::LoadU(
+              kTag, reinterpret_cast<const float*>(reinterpret_cast<const char*>(a[r]) + offset));
+        },
+        [](V&) SKIFF_INLINE {},
+        [&](int k, int v) SKIFF_INLINE { return hn::LoadU(kTag, b + k * kPanel + v * kLanes); },
+        [&]<int K>(int r, int v, std::integral_constant<int, K>, V row, V weight) SKIFF_INLINE {
+          auto sum = sums[r * Vectors + v].raw;
+#if defined(__aarch64__)
+          asm volatile("fmla %0.4s, %1.4s, %2.s[%3]"
+                       : "+w"(sum)
+                       : "w"(weight.raw), "w"(row.raw), "i"(K));
+#else
+        sum = vmlaq_lane_f32(sum, weight.raw,
+                             K < 2 ? vget_low_f32(row.raw) : vget_high_f32(row.raw), K % 2);
+        Pin(sum);
+#endif
+          sums[r * Vectors + v].raw = sum;
+        },
+        [&]() SKIFF_INLINE {
+          __builtin_prefetch(b + ahead, 0, 2);
+          Pin(offset += sizeof(V));
+          Pin(b += 4 * kPanel);
+        });
+  });
+}
 
 }  // namespace skiff::lite::cpu::SKIFF_ISA

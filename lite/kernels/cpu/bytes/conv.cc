@@ -16,20 +16,25 @@ class ByteConvKernel final : public Kernel {
     const ByteWeights weights = IntegerConv::Weights(call.in());
     const int64_t depth = direct_.depth();
     const RegroupedPanels padded{weights.rows() / depth, depth, depth, 1};
-    columns_ = ColumnsOf(weights);
+    ByteColumns columns = ColumnsOf(weights);
+    columns.starts = columns.terms;
     if (padded.runs > 1 && depth % kQuad != 0) {
       if (padded_.empty()) padded_ = padded.From(weights);
-      columns_.weights = padded_.data();
-      columns_.rows = padded.rows();
+      columns.weights = padded_.data();
+      columns.rows = padded.rows();
     }
-    const ByteRoutines& routines = ByteRoutinesOf(call);
+    const bool in_squares = depth % kMatrixSide == 0 && shape_.groups == 1;
+    needs.declined |=
+        !weights_.Plan(call, call.in()[1], columns, in_squares ? shape_.y.out * shape_.x.out : 0);
+    columns_ = weights_.Apply(columns);
+    const ByteProduct& product = weights_.product();
     const int64_t hot_rows =
         epilogue_.has_rest() ? DivideUp(kCacheFloats, shape_.x.out * shape_.outputs) : INT64_MAX;
     blocking_ = Blocking(
         call, {shape_.images, shape_.y.out, shape_.x.out, shape_.outputs,
-               weights.rows() / routines.speedup,
+               weights.rows() / product.speedup,
                std::min(direct_.BandRows(), std::max<int64_t>(hot_rows, 96 / shape_.x.out)),
-               routines.tile_columns});
+               product.tile_columns});
     needs.scratch_bytes = direct_.ScratchElements(blocking_.most_rows()) + kQuad;
     return needs;
   }
@@ -63,7 +68,7 @@ class ByteConvKernel final : public Kernel {
         gemm.sum = sum_;
         if (residual_ >= 0) gemm.residual = call.graph.values[residual_].as<uint8_t>() + first;
       }
-      shape_.ForGroups(gemm, ByteRoutinesOf(call).gemm);
+      shape_.ForGroups(gemm, weights_.product().gemm);
       epilogue_.RunRest(call, {call.out().as(), pixel, gemm.row_end, columns.begin, columns.end});
     });
     return {};
@@ -72,6 +77,7 @@ class ByteConvKernel final : public Kernel {
   ConvShape shape_;
   DirectConv direct_;
   Blocking blocking_;
+  ProductWeights weights_;
   ByteColumns columns_;
   std::vector<int8_t> padded_;  // The weights, if segments do not start at whole quads.
   Epilogue epilogue_;

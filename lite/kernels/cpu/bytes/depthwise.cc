@@ -48,10 +48,10 @@ class ByteDepthwiseKernel final : public Kernel {
                         {y.Source(rows.begin, 0), y.Source(rows.end - 1, y.kernel - 1) + 1},
                         {-x.pad_begin, width_ - x.pad_begin}, band, op.input_zero);
       const int64_t pixel = (image * y.out + rows.begin) * x.out, first = pixel * channels;
-      ByteRoutinesOf(call).depthwise({band, call.out().as<uint8_t>() + first,
-                                      op.gives_floats ? call.out().as() + first : nullptr, y, x,
-                                      width_ * channels, channels, rows.size(), columns.begin,
-                                      columns.end, taps_, op.range});
+      InstructionSetOf(call).byte_depthwise({band, call.out().as<uint8_t>() + first,
+                                             op.gives_floats ? call.out().as() + first : nullptr, y,
+                                             x, width_ * channels, channels, rows.size(),
+                                             columns.begin, columns.end, taps_, op.range});
       epilogue_.RunRest(call,
                         {call.out().as(), pixel, rows.size() * x.out, columns.begin, columns.end});
     });

@@ -10,20 +10,22 @@ constexpr Gemm::Segment kWholeRow{0, 0};
 class DynamicMatMulKernel final : public Kernel {
   Needs Plan(const Call& call) override {
     const Shape& weights = call.in()[1].shape;
-    const ByteRoutines& routines = ByteRoutinesOf(call);
     Needs needs = epilogue_.PlanApart(call);
     rows_ = call.out().count() / weights[1];
+    needs.declined |=
+        !weights_.Plan(call, call.in()[1], ColumnsOf(DynamicMatMul::Weights(call.in())),
+                       weights[0] % kMatrixSide == 0 ? rows_ : 0);
+    const ByteProduct& product = weights_.product();
     const int64_t hot_rows = std::max<int64_t>(kCacheFloats / weights[1], 96);
-    blocking_ =
-        Blocking(call, {1, rows_, 1, weights[1], weights[0] / routines.speedup,
-                        epilogue_.has_rest() ? hot_rows : INT64_MAX, routines.tile_columns});
+    blocking_ = Blocking(call, {1, rows_, 1, weights[1], weights[0] / product.speedup,
+                                epilogue_.has_rest() ? hot_rows : INT64_MAX, product.tile_columns});
     needs.scratch_bytes = DynamicProduct::BytesFor(rows_, weights[0]);
     return needs;
   }
 
   Status Run(const Call& call) override {
     const Operands in = call.in();
-    const DynamicProduct product(call, DynamicMatMul::Weights(in), in[0].as(), rows_,
+    const DynamicProduct product(call, DynamicMatMul::Weights(in), weights_, in[0].as(), rows_,
                                  call.scratch(0), call.op<DynamicMatMul>().whole_range);
     blocking_.Run(call, [&](int64_t, Range rows, Range columns, int) {
       product.Run(rows, columns, {in[DynamicMatMul::kBias].as(), 0}, call.out().as(),
@@ -36,34 +38,37 @@ class DynamicMatMulKernel final : public Kernel {
 
   Epilogue epilogue_;
   Blocking blocking_;
+  ProductWeights weights_;
   int64_t rows_ = 0;
 };
 
 }  // namespace
 
-DynamicProduct::DynamicProduct(const Call& call, const ByteWeights& weights, const float* x,
-                               int64_t rows, void* scratch, bool whole_range)
-    : routines_(ByteRoutinesOf(call)) {
+DynamicProduct::DynamicProduct(const Call& call, const ByteWeights& weights,
+                               const ProductWeights& planned, const float* x, int64_t rows,
+                               void* scratch, bool whole_range)
+    : product_(planned.product()) {
+  const ByteRoutines& routines = ByteRoutinesOf(call);
   auto* const grids = static_cast<Quantization*>(scratch);
   auto* const levels = reinterpret_cast<uint8_t*>(grids + rows);
   const int64_t depth = weights.rows(), step = RoundUp(depth, kQuad);
   const auto grid_over = [&](const float* floats, int64_t count) {
     Extremes extremes;
-    routines_.extremes(floats, count, extremes.low, extremes.high);
+    routines.extremes(floats, count, extremes.low, extremes.high);
     return extremes.Grid();
   };
   const Quantization shared = whole_range ? grid_over(x, rows * depth) : Quantization{};
   call.pool.For(rows, depth * kElementCost, [&](int64_t begin, int64_t end, int) {
     for (int64_t row = begin; row < end; ++row) {
       grids[row] = whole_range ? shared : grid_over(x + row * depth, depth);
-      routines_.quantize(grids[row], x + row * depth, levels + row * step, depth);
+      routines.quantize(grids[row], x + row * depth, levels + row * step, depth);
     }
   });
   gemm_ = {.a = levels,
            .a_step = step,
            .segments = &kWholeRow,
            .depth = depth,
-           .b = ColumnsOf(weights),
+           .b = planned.Apply(ColumnsOf(weights)),
            .out_step = weights.columns(),
            .row_grids = grids};
 }
@@ -76,7 +81,7 @@ void DynamicProduct::Run(Range rows, Range columns, const Rows& addend, float* o
   gemm.addend = addend;
   gemm.floats = out;
   gemm.finish = finish;
-  routines_.gemm(gemm);
+  product_.gemm(gemm);
 }
 
 std::unique_ptr<Kernel> CreateDynamicMatMul() { return Create<DynamicMatMulKernel>(); }

@@ -14,13 +14,13 @@ class DynamicProduct {
   }
 
   // Quantizes the rows into `scratch`.
-  DynamicProduct(const Call& call, const ByteWeights& weights, const float* x, int64_t rows,
-                 void* scratch, bool whole_range = false);
+  DynamicProduct(const Call& call, const ByteWeights& weights, const ProductWeights& planned,
+                 const float* x, int64_t rows, void* scratch, bool whole_range = false);
   void Run(Range rows, Range columns, const Rows& addend, float* out,
            const Finish& finish = {}) const;
 
  private:
-  const ByteRoutines& routines_;
+  const ByteProduct& product_;
   ByteGemm gemm_;
 };
 

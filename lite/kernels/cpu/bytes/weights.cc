@@ -1,6 +1,26 @@
 #include "lite/kernels/cpu/bytes/weights.h"
 
+#include <cstring>
+
 namespace skiff::lite::cpu {
+namespace {
+
+std::vector<int8_t> SquaresOf(const ByteColumns& panels, int64_t columns) {
+  std::vector<int8_t> squares(RoundUp(columns, kMatrixSide) * panels.rows);
+  int8_t* to = squares.data();
+  for (int64_t column = 0; column < columns; column += kMatrixSide) {
+    for (int64_t row = 0; row < panels.rows; row += kMatrixSide) {
+      const int8_t* from = panels.weights + QuadIndex(panels.rows, row, column);
+      for (int c = 0; c < kMatrixSide; ++c, from += kQuad, to += kMatrixSide) {
+        std::memcpy(to, from, kQuad);
+        std::memcpy(to + kQuad, from + kQuad * kPanel, kQuad);
+      }
+    }
+  }
+  return squares;
+}
+
+}  // namespace
 
 ByteColumns ColumnsOf(const ByteWeights& w) {
   return {w.weights.as<int8_t>(), RoundUp(w.rows(), kQuad), w.multipliers.as(),
@@ -24,6 +44,24 @@ std::vector<int8_t> RegroupedPanels::From(const ByteWeights& original, bool offs
     }
   }
   return panels;
+}
+
+bool ProductWeights::Plan(const Call& call, const Value& weights, const ByteColumns& columns,
+                          int64_t rows) {
+  // With fewer rows, a product waits for its weights, and a copy of them would gain nothing.
+  constexpr int64_t kLeastRows = 8;
+  const InstructionSet& set = InstructionSetOf(call);
+  const int64_t count = weights.shape.back();
+  uses_squares_ = set.by_matrices != nullptr && rows >= kLeastRows;
+  product_ = uses_squares_ ? set.by_matrices : &set.byte_product;
+  if (!weights.constant) return !uses_squares_ && product_->unflip == nullptr;
+  if (uses_squares_ && squares_.empty()) squares_ = SquaresOf(columns, count);
+  if (product_->unflip != nullptr && starts_.empty()) {
+    starts_.resize(RoundUp(count, kPanel));
+    if (columns.starts != nullptr) std::copy_n(columns.starts, count, starts_.data());
+    product_->unflip(columns, count, starts_.data());
+  }
+  return true;
 }
 
 }  // namespace skiff::lite::cpu

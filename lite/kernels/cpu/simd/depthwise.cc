@@ -34,11 +34,14 @@ void RunTile(const Sliding& block, const Tile& tile, const float* panels, const 
     V sums[kPixels];
     const V start = bias != nullptr ? lanes.Load(bias + channel) : Splat(0);
     Unroll<kPixels>([&](auto p) SKIFF_INLINE { sums[p] = start; });
+    constexpr int kInputs = (kPixels - 1) * Stride + Width;
+    [[maybe_unused]] V inputs[kInputs];
+    if constexpr (kLoadsAhead) Unroll<kInputs>([&](auto x) SKIFF_INLINE { inputs[x] = Splat(0); });
     const float* weights = PanelColumn(panels, taps, channel) + tile.first_tap * kPanel;
     const float* row = tile.in + tile.first_x * channels + channel;
     for (int64_t ky = tile.tap_rows; ky > 0; --ky, row += row_step) {
       if (HWY_UNLIKELY(ky == tile.rows_after_wrap)) row -= block.held_rows * block.x.in * channels;
-      if constexpr (Width == 0) {
+      if constexpr (Width == 0 || (kSavesCode && std::is_same_v<decltype(lanes), Part>)) {
         for (int64_t kx = 0; kx < block.x.kernel; ++kx, weights += kPanel) {
           const V weight = Whole::Load(weights);
           Unroll<kPixels>([&](auto p) SKIFF_INLINE {
@@ -56,18 +59,35 @@ void RunTile(const Sliding& block, const Tile& tile, const float* panels, const 
         uint32_t columns = inside;
         // Hides these from the optimizer, which would hoist each address and test onto the stack.
         asm("" : "+r"(at), "+r"(columns));
-        Unroll<(kPixels - 1) * Stride + Width>(
-            [&]<int X>(std::integral_constant<int, X>) SKIFF_INLINE {
-              if (HWY_LIKELY(columns & 1u << X)) {
-                const V input = lanes.Load(at);
-                Unroll<kPixels>([&]<int P>(std::integral_constant<int, P>) SKIFF_INLINE {
-                  if constexpr (X >= P * Stride && X < P * Stride + Width) {
-                    AddProduct(sums[P], input, weight[X - P * Stride]);
-                  }
-                });
-              }
+        if constexpr (kLoadsAhead && kInputs + Width + kPixels < 32) {
+          const auto load = [&](auto has) SKIFF_INLINE {
+            Unroll<kInputs>([&](auto x) SKIFF_INLINE {
+              if (HWY_LIKELY(has(x))) inputs[x] = lanes.Load(at);
               at += channels;
             });
+          };
+          if (columns == (1u << kInputs) - 1) {
+            load([](int) SKIFF_INLINE { return true; });
+          } else {
+            load([&](int x) SKIFF_INLINE { return (columns & 1u << x) != 0; });
+          }
+          Unroll<Width * kPixels>([&](auto i) SKIFF_INLINE {
+            AddProduct(sums[i % kPixels], inputs[i % kPixels * Stride + i / kPixels],
+                       weight[i / kPixels]);
+          });
+          continue;
+        }
+        Unroll<kInputs>([&]<int X>(std::integral_constant<int, X>) SKIFF_INLINE {
+          if (HWY_LIKELY(columns & 1u << X)) {
+            const V input = lanes.Load(at);
+            Unroll<kPixels>([&]<int P>(std::integral_constant<int, P>) SKIFF_INLINE {
+              if constexpr (X >= P * Stride && X < P * Stride + Width) {
+                AddProduct(sums[P], input, weight[X - P * Stride]);
+              }
+            });
+          }
+          at += channels;
+        });
       }
     }
     const auto each_sum = [&](auto* image, const auto& body) SKIFF_INLINE {

@@ -2,7 +2,7 @@
 // while the panels of `b` stream past, and neither is ever repacked.
 #include <array>
 
-#include "lite/kernels/cpu/simd/vector.h"
+#include "lite/kernels/cpu/simd/tile.h"
 
 namespace skiff::lite::cpu::SKIFF_ISA {
 namespace {
@@ -18,37 +18,33 @@ struct Columns {
 template <int Rows, int Vectors>
 HWY_INLINE void Accumulate(const Gemm& gemm, const float* const (&a)[Rows], const float* column,
                            int64_t ahead, V (&sums)[Rows * Vectors]) {
-  const int64_t panel_step = gemm.b_rows * kPanel;
+  const ptrdiff_t panel_step = gemm.b_rows * kPanel;
   const Gemm::Segment* segment = gemm.segments;
   for (const Gemm::Segment* last = segment + gemm.segment_count; segment != last; ++segment) {
     const float* b = column + segment->b * kPanel;
-    const auto step = [&](int k, const auto& element_of_row) SKIFF_INLINE {
+    ptrdiff_t i = segment->a;
+    const auto step = [&](int k) SKIFF_INLINE {
       V weights[Vectors];
       Unroll<Vectors>([&](auto v) SKIFF_INLINE {
         weights[v] =
             Whole::Load(b + k * kPanel + v * kLanes / kPanel * panel_step + v * kLanes % kPanel);
       });
       Unroll<Rows>([&](auto r) SKIFF_INLINE {
-        const V x = element_of_row(r);
+        const V x = Splat(a[r][i + k]);
         Unroll<Vectors>([&](auto v)
                             SKIFF_INLINE { AddProduct(sums[r * Vectors + v], x, weights[v]); });
       });
     };
-    int64_t i = segment->a;
-    const int64_t end = i + gemm.depth;
+    const ptrdiff_t end = i + gemm.depth;
+#if defined(__x86_64__)
     for (; i < end - 3; i += 4, b += 4 * kPanel) {
       __builtin_prefetch(b + ahead, 0, 2);
-      V quads[Rows];
-      if constexpr (kMultipliesByLane) {
-        Unroll<Rows>([&](auto r) SKIFF_INLINE { quads[r] = Whole::Load(a[r] + i); });
-      }
-      Unroll<4>([&]<int K>(std::integral_constant<int, K>) SKIFF_INLINE {
-        step(K, [&](int r) SKIFF_INLINE {
-          return kMultipliesByLane ? hn::Broadcast<K>(quads[r]) : Splat(a[r][i + K]);
-        });
-      });
+      Unroll<4>(step);
     }
-    for (; i < end; ++i, b += kPanel) step(0, [&](int r) SKIFF_INLINE { return Splat(a[r][i]); });
+#else
+    AddProductsByFours<Rows, Vectors>(a, i, gemm.depth >> 2, b, ahead, sums);
+#endif
+    for (; i < end; ++i, b += kPanel) step(0);
   }
 }
 
@@ -62,39 +58,26 @@ void Tiles(const Gemm& gemm, const float* const* row_starts, int64_t row, int64_
     Unroll<Rows>([&](auto r) SKIFF_INLINE { a[r] = row_starts[r]; });
     const int64_t end = columns.begin + columns.groups * Vectors * kLanes;
     for (int64_t column = columns.begin; column < end; column += Vectors * kLanes) {
-      const auto each_vector = [&](const auto& body) SKIFF_INLINE {
-        Unroll<Vectors - 1>([&](auto v) SKIFF_INLINE { body(v, Whole()); });
-        if (HWY_LIKELY(columns.last_lanes == kLanes)) {
-          body(Vectors - 1, Whole());
-        } else {
-          body(Vectors - 1, Part(columns.last_lanes));
-        }
-      };
       V sums[Rows * Vectors];
       Unroll<Vectors>([&](auto v) SKIFF_INLINE { sums[v] = Splat(0); });
       if (gemm.bias != nullptr) {
-        each_vector([&](int v, auto lanes)
-                        SKIFF_INLINE { sums[v] = lanes.Load(gemm.bias + column + v * kLanes); });
+        ForTileVectors<Vectors>(columns.last_lanes, [&](int v, auto lanes) SKIFF_INLINE {
+          sums[v] = lanes.Load(gemm.bias + column + v * kLanes);
+        });
       }
       Unroll<Rows * Vectors>([&](auto i) SKIFF_INLINE { sums[i] = sums[i % Vectors]; });
 
       Accumulate<Rows, Vectors>(gemm, a, PanelColumn(gemm.b, gemm.b_rows, column), ahead, sums);
 
-      const auto each_sum = [&](auto* matrix, const auto& body) SKIFF_INLINE {
-        const int64_t step = gemm.out_step;
-        matrix += row * step + column;
-        each_vector([&](int v, auto lanes) SKIFF_INLINE {
-          auto* at = matrix + v * kLanes;
-          Unroll<Rows>([&](auto r)
-                           SKIFF_INLINE { body(sums[r * Vectors + v], at + r * step, lanes); });
-        });
-      };
-      if (gemm.finish.addend != nullptr) {
-        each_sum(gemm.finish.addend,
-                 [](V& sum, const float* at, auto lanes) SKIFF_INLINE { sum += lanes.Load(at); });
+      if constexpr (!kSavesCode) {
+        FinishTile<Rows, Vectors>(gemm, sums, row, column, columns.last_lanes);
+      } else if (Vectors == kTileVectors && Rows > 2 && HWY_LIKELY(columns.last_lanes == kLanes)) {
+        FinishTile<Rows, Vectors>(gemm, sums, row, column, kLanes);
+      } else {
+        V held[Rows * Vectors];
+        Unroll<Rows * Vectors>([&](auto i) SKIFF_INLINE { held[i] = sums[i]; });
+        FinishRows<Vectors>(gemm, held, Vectors, Rows, row, column, columns.last_lanes);
       }
-      Activate(gemm.finish, sums);
-      each_sum(gemm.out, [](V& sum, float* at, auto lanes) SKIFF_INLINE { lanes.Store(sum, at); });
     }
   }
 }
@@ -142,7 +125,10 @@ void CoverColumns(const Gemm& gemm, const float* const* row_starts, int64_t row,
   int64_t groups = rows <= 2 ? left / (kMostVectors * kLanes) : left / (kTileVectors * kLanes);
   // One vector left over joins the last tile, since alone it would be bound by its loads.
   const int64_t spare = left - groups * width;
-  if (groups > 0 && spare > 0 && spare <= kLanes && vectors < kMostVectors) --groups;
+  constexpr bool kEndsAtPanels = kTileVectors * kLanes % kPanel == 0;
+  if (kEndsAtPanels && groups > 0 && spare > 0 && spare <= kLanes && vectors < kMostVectors) {
+    --groups;
+  }
   if (groups > 0) CoverRows(gemm, row_starts, row, rows, vectors, {column, groups, kLanes});
   column += groups * width;
   if (column < gemm.column_end) cover_to(gemm.column_end);
@@ -152,7 +138,7 @@ void CoverColumns(const Gemm& gemm, const float* const* row_starts, int64_t row,
 
 void RunGemm(const Gemm& gemm) {
   // A multiple of every tile height.
-  constexpr int64_t kStrip = kMultipliesByLane ? 120 : 48;
+  constexpr int64_t kStrip = kTileRows[kTileVectors] == 5 ? 120 : 48;
   ForStrips<kStrip>(gemm, [&](const float* const* row_starts, int64_t row, int rows)
                               SKIFF_INLINE { CoverColumns(gemm, row_starts, row, rows); });
 }

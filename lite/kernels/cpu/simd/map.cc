@@ -5,51 +5,69 @@ namespace skiff::lite::cpu::SKIFF_ISA {
 
 void Map(Function function, float p, float q, const Rows& a, const Rows& b, float* out,
          int64_t out_step, int64_t rows, int64_t columns) {
-  const auto each = [=](const auto& compute) SKIFF_INLINE {
+  // The commonest functions take several vectors at once, so that each fills the others' waits.
+  constexpr std::integral_constant<int, 1> kOne;
+  constexpr std::integral_constant<int, kLoadsAhead ? 2 : 1> kTwo;
+  constexpr std::integral_constant<int, kLoadsAhead ? 4 : 1> kFour;
+  const auto each = [=](auto together, const auto& compute) SKIFF_INLINE {
     for (int64_t row = 0; row < rows; ++row) {
       const float* x = a.data + row * a.step;
       const float* y = b.data + row * b.step;
-      ForVectors(0, columns, [&](int64_t i, auto lanes) SKIFF_INLINE {
+      int64_t done = 0;
+      for (; together > 1 && done + together * kLanes <= columns; done += together * kLanes) {
+        V results[together];
+        Unroll<together>([&](auto v) SKIFF_INLINE {
+          results[v] = compute(x + done, y + done, v * kLanes, Whole());
+        });
+        Unroll<together>([&](auto v) SKIFF_INLINE {
+          Whole::Store(results[v], out + row * out_step + done + v * kLanes);
+        });
+      }
+      ForVectors(done, columns, [&](int64_t i, auto lanes) SKIFF_INLINE {
         lanes.Store(compute(x, y, i, lanes), out + row * out_step + i);
       });
     }
   };
-  const auto unary = [&](const auto& f) SKIFF_INLINE {
-    each([&](const float* x, const float*, int64_t i, auto lanes)
-             SKIFF_INLINE { return f(lanes.Load(x + i)); });
+  const auto unary_by = [&](auto together, const auto& f) SKIFF_INLINE {
+    each(together, [&](const float* x, const float*, int64_t i, auto lanes)
+                       SKIFF_INLINE { return f(lanes.Load(x + i)); });
   };
-  const auto binary = [&](const auto& f) SKIFF_INLINE {
-    each([&](const float* x, const float* y, int64_t i, auto lanes)
-             SKIFF_INLINE { return f(lanes.Load(x + i), lanes.Load(y + i)); });
+  const auto binary_by = [&](auto together, const auto& f) SKIFF_INLINE {
+    each(together, [&](const float* x, const float* y, int64_t i, auto lanes)
+                       SKIFF_INLINE { return f(lanes.Load(x + i), lanes.Load(y + i)); });
   };
+  const auto unary = [&](const auto& f) SKIFF_INLINE { unary_by(kOne, f); };
+  const auto binary = [&](const auto& f) SKIFF_INLINE { binary_by(kOne, f); };
   const auto leak = [](V x, V slope) { return hn::IfThenElse(x < Splat(0), x * slope, x); };
   const auto truth = [](hn::Mask<Tag> mask) { return hn::IfThenElseZero(mask, Splat(1)); };
   const V first = Splat(p), second = Splat(q);
   switch (function) {
-    case Function::kAdd: return binary([](V x, V y) { return x + y; });
-    case Function::kSub: return binary([](V x, V y) { return x - y; });
-    case Function::kMul: return binary([](V x, V y) { return x * y; });
-    case Function::kDiv: return binary([](V x, V y) { return x / y; });
+    case Function::kAdd: return binary_by(kFour, [](V x, V y) { return x + y; });
+    case Function::kSub: return binary_by(kFour, [](V x, V y) { return x - y; });
+    case Function::kMul: return binary_by(kFour, [](V x, V y) { return x * y; });
+    case Function::kDiv: return binary([](V x, V y) { return Divide(x, y); });
     case Function::kMin: return binary([](V x, V y) { return KeepNaN(y, AtMost(x, y)); });
     case Function::kMax: return binary([](V x, V y) { return KeepNaN(y, AtLeast(x, y)); });
     case Function::kPRelu: return binary(leak);
     case Function::kAbs: return unary([](V x) { return hn::Abs(x); });
-    case Function::kAffine: return unary([&](V x) { return hn::MulAdd(x, first, second); });
-    case Function::kClamp: return unary([&](V x) { return Clamp(x, first, second); });
-    case Function::kLeakyRelu: return unary([&](V x) { return leak(x, first); });
-    case Function::kHardSwish: return unary([&](V x) { return HardSwish(x, first, second); });
-    case Function::kSigmoid: return unary([](V x) SKIFF_INLINE { return Sigmoid(x); });
+    case Function::kAffine:
+      return unary_by(kFour, [&](V x) { return hn::MulAdd(x, first, second); });
+    case Function::kClamp: return unary_by(kFour, [&](V x) { return Clamp(x, first, second); });
+    case Function::kLeakyRelu: return unary_by(kFour, [&](V x) { return leak(x, first); });
+    case Function::kHardSwish:
+      return unary_by(kFour, [&](V x) { return HardSwish(x, first, second); });
+    case Function::kSigmoid: return unary_by(kFour, [](V x) SKIFF_INLINE { return Sigmoid(x); });
     case Function::kTanh: return unary([](V x) { return Tanh(x); });
     case Function::kExp: return unary([](V x) { return Exp(x); });
     case Function::kLog: return unary([](V x) { return Log(x); });
-    case Function::kSqrt: return unary([](V x) { return hn::Sqrt(x); });
-    case Function::kErf: return unary([](V x) SKIFF_INLINE { return Erf(x); });
+    case Function::kSqrt: return unary([](V x) { return SquareRoot(x); });
+    case Function::kErf: return unary_by(kTwo, [](V x) SKIFF_INLINE { return Erf(x); });
     case Function::kFloor: return unary([](V x) { return hn::Floor(x); });
     case Function::kCeil: return unary([](V x) { return hn::Ceil(x); });
     case Function::kCast:
       if (a.column_step == 1) return unary([](V x) { return x; });
-      return each([](const float* x, const float*, int64_t, auto)
-                      SKIFF_INLINE { return Splat(*x); });
+      return each(
+          kOne, [](const float* x, const float*, int64_t, auto) SKIFF_INLINE { return Splat(*x); });
     case Function::kPow: return binary(Pow);
     case Function::kEqual: return binary([&](V x, V y) { return truth(x == y); });
     case Function::kLess: return binary([&](V x, V y) { return truth(x < y); });

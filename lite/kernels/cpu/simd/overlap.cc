@@ -14,7 +14,7 @@ bool OverlapsAny(const float* box, const float* others, int64_t step, int64_t co
     };
     const V shared = side(0) * side(1),
             joined = Splat(box[4]) + lanes.Load(others + 4 * step + i) - shared;
-    const V overlap = hn::IfThenElseZero(shared > Splat(0), shared / joined);
+    const V overlap = hn::IfThenElseZero(shared > Splat(0), Divide(shared, joined));
     return !hn::AllFalse(kTag, lanes.Or(overlap, Splat(limit)) > Splat(limit));
   };
   int64_t i = 0;

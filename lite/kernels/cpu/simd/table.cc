@@ -5,7 +5,7 @@ namespace skiff::lite::cpu::SKIFF_ISA {
 extern const Routines kRoutines;
 constinit const Routines kRoutines = {
     .lanes = kLanes,
-    .tile_columns = kTileVectors * kLanes,
+    .tile_columns = std::max(kTileVectors * kLanes, kPanel),
     .gemm = RunGemm,
     .depthwise = RunDepthwise,
     .pool = RunPool,

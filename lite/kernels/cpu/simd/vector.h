@@ -22,6 +22,14 @@ constexpr int64_t kLanes = hn::MaxLanes(kTag);
 constexpr int64_t kPanel = 16;
 static_assert(kLanes >= 4 && kPanel % kLanes == 0, "the compiler's flags chose no SIMD target");
 
+// Calls body(0) to body(Count - 1) with compile-time indices, which keeps arrays in registers.
+template <int Count, typename Body>
+HWY_INLINE void Unroll(const Body& body) {
+  [&]<int... I>(std::integer_sequence<int, I...>) SKIFF_INLINE {
+    (body(std::integral_constant<int, I>()), ...);
+  }(std::make_integer_sequence<int, Count>());
+}
+
 }  // namespace skiff::lite::cpu::SKIFF_ISA
 
 #if defined(__x86_64__)
@@ -36,14 +44,6 @@ HWY_INLINE V Splat(float value) { return hn::Set(kTag, value); }
 HWY_INLINE V Clamp(V x, V low, V high) { return AtMost(AtLeast(x, low), high); }
 HWY_INLINE V HardSwish(V x, V scale, V shift) {
   return x * Clamp(hn::MulAdd(x, scale, shift), Splat(0), Splat(1));
-}
-
-// Calls body(0) to body(Count - 1) with compile-time indices, which keeps arrays in registers.
-template <int Count, typename Body>
-HWY_INLINE void Unroll(const Body& body) {
-  [&]<int... I>(std::integer_sequence<int, I...>) SKIFF_INLINE {
-    (body(std::integral_constant<int, I>()), ...);
-  }(std::make_integer_sequence<int, Count>());
 }
 
 // Loads and stores whole vectors.

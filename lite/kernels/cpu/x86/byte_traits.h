@@ -44,6 +44,8 @@ HWY_INLINE void AddDot(I& sum, I levels, I weights) {
 }
 #endif
 
+constexpr int64_t kByteSpeedup = kParts == 1 ? 4 : 1;
+
 // Hides where a sum came from. GCC would otherwise carry it through its loop twice, as two types.
 HWY_INLINE void Pin(I& sum) {
   auto raw = sum.raw;

@@ -14,7 +14,7 @@ constexpr int kTileVectors = 2;
 constexpr int kTileRows[] = {0, 8, 4, 3, 2};
 constexpr int kTileVectors = 4;
 #endif
-constexpr bool kMultipliesByLane = false;
+constexpr bool kSavesCode = false, kLoadsAhead = false;  // See arm/traits.h.
 
 // sum += a * b, in the sum's own register. Left to choose among the three forms of the instruction,
 // GCC moves sums around and spills some.
@@ -31,5 +31,8 @@ HWY_INLINE void AddProduct(V& sum, V a, V b) {
 // The x86 instructions give their second operand if either is NaN.
 HWY_INLINE V AtLeast(V x, V bound) { return hn::Max(bound, x); }
 HWY_INLINE V AtMost(V x, V bound) { return hn::Min(bound, x); }
+
+HWY_INLINE V Divide(V x, V y) { return x / y; }
+HWY_INLINE V SquareRoot(V x) { return hn::Sqrt(x); }
 
 }  // namespace skiff::lite::cpu::SKIFF_ISA

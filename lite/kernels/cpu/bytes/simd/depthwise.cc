@@ -1,77 +1,69 @@
 // Depthwise convolution of bytes. A lane holds up to four rows of one channel, so one dot product
 // takes a column of taps. Going along a row, each such column is gathered once.
-#include "lite/kernels/cpu/bytes/simd/lanes.h"
+#include "lite/kernels/cpu/bytes/simd/products.h"
 
 namespace skiff::lite::cpu::SKIFF_ISA {
 namespace {
 
-// Four bytes in each lane, as AddDot takes them.
-struct Quads {
-  I parts[kParts];
-};
-
-template <int Rows>
-HWY_INLINE Quads Gather(const uint8_t* top, int64_t step) {
-  Quads quads;
-  Unroll<kParts>([&](auto part) SKIFF_INLINE {
-    quads.parts[part] = part < Rows ? LoadBytes(top + part * step, Whole()) : hn::Zero(kIntTag);
-  });
-  Unroll<Rows>([&]<int R>(std::integral_constant<int, R>) SKIFF_INLINE {
-    if constexpr (R >= kParts) {
-      I& part = quads.parts[R % kParts];
-      part = WithBytes<R / kParts * kParts>(part, top + R * step);
-    }
-  });
-  return quads;
-}
-
-HWY_INLINE Quads AsWeights(I bytes) {
-  Quads quads;
-  Unroll<kParts>([&](auto part) SKIFF_INLINE { quads.parts[part] = PartOf<int16_t>(bytes, part); });
-  return quads;
-}
-
 // Quad `index` of a column of taps, moved down by `rows`, which is 0 or 1.
 HWY_INLINE Quads LoadTaps(const int8_t* column, int index, int rows) {
-  const auto quad = [&](int64_t i) SKIFF_INLINE {
-    return hn::BitCast(hn::RebindToUnsigned<Tag>(), LoadQuads(column + i * kQuad * kPanel));
-  };
-  if (rows == 0) return AsWeights(AsInts(quad(index)));
-  const auto own = hn::ShiftLeft<8>(quad(index));
-  return AsWeights(AsInts(index == 0 ? own : own | hn::ShiftRight<24>(quad(index - 1))));
+  I taps[kQuadVectors];
+  Unroll<kQuadVectors>([&](auto v) SKIFF_INLINE {
+    const auto quad = [&](int64_t i) SKIFF_INLINE {
+      return hn::BitCast(hn::RebindToUnsigned<Tag>(),
+                         LoadQuads(column + i * kQuad * kPanel + v * kByteLanes));
+    };
+    const auto own = rows == 0 ? quad(index) : hn::ShiftLeft<8>(quad(index));
+    taps[v] = AsInts(rows == 0 || index == 0 ? own : own | hn::ShiftRight<24>(quad(index - 1)));
+  });
+  return AsWeights(taps);
 }
 
-HWY_INLINE void AddDots(I& sum, const Quads& levels, const Quads& weights) {
-  Unroll<kParts>([&](auto i) SKIFF_INLINE { AddDot(sum, levels.parts[i], weights.parts[i]); });
-}
-
-// Calls body(in, channel, start, store, weights, offsets) for each vector of channels.
+// Calls body(in, channel, start, store, weights, offsets) for the channels of each Quads.
 HWY_INLINE void ForChannels(const ByteDepthwise& block, const auto& body) {
   const Rounder round(block.range);
   const ByteColumns& taps = block.taps;
   uint8_t* const bytes = block.out;
   float* const floats = block.floats;
-  ForVectors(block.channel_begin, block.channel_end, [&](int64_t channel, auto lanes) SKIFF_INLINE {
-    const V multiplier = lanes.Load(taps.multipliers + channel);
-    const auto store = [&](I sum, int64_t at) SKIFF_INLINE {
-      if (floats != nullptr) return lanes.Store(ToFloats(sum) * multiplier, floats + at);
-      StoreBytes(round(ToFloats(sum), multiplier), bytes + at, lanes);
-    };
-    body(block.in + channel, channel, LoadInts(taps.terms + channel, lanes), store,
-         PanelColumn(taps.weights, taps.rows, channel),
-         taps.offsets != nullptr ? PanelColumn(taps.offsets, taps.rows, channel) : nullptr);
-  });
+  ForQuadColumns(
+      block.channel_begin, block.channel_end, [&](int64_t channel, auto columns) SKIFF_INLINE {
+        V multipliers[kQuadVectors];
+        Sums start;
+        Unroll<kQuadVectors>([&](auto v) SKIFF_INLINE {
+          multipliers[v] = columns.Load(taps.multipliers + channel, v);
+          start.vectors[v] = AsInts(columns.Load(taps.terms + channel, v));
+        });
+        const auto store = [&]<int Rows>(Sums(&sums)[Rows], int64_t at, int64_t step) SKIFF_INLINE {
+          V results[Rows * kQuadVectors];
+          Unroll<Rows * kQuadVectors>([&](auto i) SKIFF_INLINE {
+            results[i] = ToFloats(sums[i / kQuadVectors].vectors[i % kQuadVectors]);
+          });
+          if (floats != nullptr) {
+            Unroll<Rows * kQuadVectors>(
+                [&](auto i) SKIFF_INLINE { results[i] *= multipliers[i % kQuadVectors]; });
+            return columns.Store(results, floats + at, step);
+          }
+          I levels[Rows * kQuadVectors];
+          Unroll<Rows * kQuadVectors>([&](auto i) SKIFF_INLINE {
+            levels[i] = round(results[i], multipliers[i % kQuadVectors]);
+          });
+          columns.Store(levels, bytes + at, step);
+        };
+        body(block.in + channel, channel, start, store,
+             PanelColumn(taps.weights, taps.rows, channel),
+             taps.offsets != nullptr ? PanelColumn(taps.offsets, taps.rows, channel) : nullptr);
+      });
 }
 
 // The quads have room for one more row, and so can serve two adjacent rows of output.
 template <int Side, int Stride, int Outputs, bool HasOffsets>
-void RunSquare(const ByteDepthwise& block) {
+HWY_NOINLINE void RunSquare(const ByteDepthwise& block) {
   constexpr int kRows = Side + Outputs - 1;
   constexpr int kDown = (kRows + kQuad - 1) / kQuad, kTaps = Side * kDown;
   const int64_t channels = block.channels, width = block.x.out, rows = block.rows,
                 line = block.line;
   const int64_t y_stride = block.y.stride;
-  ForChannels(block, [&](const uint8_t* image, int64_t channel, I start, const auto& store,
+  ForChannels(block, [&](const uint8_t* image, int64_t channel, Sums start, const auto& store,
                          const int8_t* panel, const int8_t* offset_panel) SKIFF_INLINE {
     Quads weights[Outputs * kTaps], offsets[Outputs * kDown];
     Unroll<Outputs * kTaps>([&](auto i) SKIFF_INLINE {
@@ -80,6 +72,17 @@ void RunSquare(const ByteDepthwise& block) {
     });
     Unroll<HasOffsets * Outputs * kDown>(
         [&](auto i) SKIFF_INLINE { offsets[i] = LoadTaps(offset_panel, i % kDown, i / kDown); });
+    const auto for_tap = [&](int row, int i, const auto& visit) SKIFF_INLINE {
+      visit(weights[row * kTaps + i]);
+      if constexpr (HasOffsets) visit(offsets[row * kDown + i % kDown]);
+    };
+    Sums starts[Outputs];
+    Unroll<Outputs>([&](auto row) SKIFF_INLINE {
+      starts[row] = start;
+      Unroll<kTaps>([&](auto i) SKIFF_INLINE {
+        for_tap(row, i, [&](const Quads& tap) SKIFF_INLINE { starts[row].Unflip(tap); });
+      });
+    });
     for (int64_t next = 0; next < rows; next += Outputs) {
       const int64_t y = std::min(next, rows - Outputs);  // The last two may overlap those before.
       const uint8_t* in = image + y * y_stride * line;
@@ -97,13 +100,17 @@ void RunSquare(const ByteDepthwise& block) {
         Unroll<(Side - Stride) * kDown>(
             [&](auto i) SKIFF_INLINE { window[i] = window[i + Stride * kDown]; });
         Unroll<Stride>([&](auto column) SKIFF_INLINE { gather(Side - Stride + column); });
-        Unroll<Outputs>([&](auto row) SKIFF_INLINE {
-          I sum = start;
-          Unroll<kTaps>([&](auto i) SKIFF_INLINE {
-            AddDots(sum, window[i], weights[row * kTaps + i]);
-            if constexpr (HasOffsets) AddDots(sum, window[i], offsets[row * kDown + i % kDown]);
+        // Where instructions run in order, one row's work fills the other's waits.
+        constexpr int kTogether = kLoadsAhead ? Outputs : 1;
+        Unroll<Outputs / kTogether>([&](auto first) SKIFF_INLINE {
+          Sums sums[kTogether];
+          Unroll<kTogether>([&](auto r) SKIFF_INLINE { sums[r] = starts[first + r]; });
+          Unroll<kTaps * kTogether>([&](auto n) SKIFF_INLINE {
+            constexpr int kTap = n / kTogether, kRow = n % kTogether;
+            for_tap(first + kRow, kTap,
+                    [&](const Quads& tap) SKIFF_INLINE { sums[kRow].Add(window[kTap], tap); });
           });
-          store(sum, out + row * width * channels);
+          store(sums, out + first * width * channels, width * channels);
         });
       }
     }
@@ -114,11 +121,15 @@ void RunSquare(const ByteDepthwise& block) {
 void RunAny(const ByteDepthwise& block) {
   const WindowAxis y = block.y, x = block.x;
   const int64_t channels = block.channels, tap_step = y.dilation * block.line;
-  ForChannels(block, [&](const uint8_t* in, int64_t out, I start, const auto& store,
+  ForChannels(block, [&](const uint8_t* in, int64_t out, Sums start, const auto& store,
                          const int8_t* weights, const int8_t* offsets) SKIFF_INLINE {
+    for (int64_t tap = 0; kFlipsLevels && tap < block.taps.rows * kPanel; tap += kQuad * kPanel) {
+      start.Unflip(LoadWeights(weights + tap));
+      if (offsets != nullptr) start.Unflip(LoadWeights(offsets + tap));
+    }
     for (int64_t row = 0; row < block.rows; ++row, in += y.stride * block.line) {
       for (int64_t column = 0; column < x.out; ++column, out += channels) {
-        I sum = start;
+        Sums sum[] = {start};
         for (int64_t kx = 0, tap = 0; kx < x.kernel; ++kx) {
           const uint8_t* at = in + (column * x.stride + kx * x.dilation) * channels;
           for (int64_t left = y.kernel; left > 0;
@@ -127,11 +138,11 @@ void RunAny(const ByteDepthwise& block) {
                                  : left == 3 ? Gather<3>(at, tap_step)
                                  : left == 2 ? Gather<2>(at, tap_step)
                                              : Gather<1>(at, tap_step);
-            AddDots(sum, levels, AsWeights(LoadQuads(weights + tap)));
-            if (offsets != nullptr) AddDots(sum, levels, AsWeights(LoadQuads(offsets + tap)));
+            sum->Add(levels, LoadWeights(weights + tap));
+            if (offsets != nullptr) sum->Add(levels, LoadWeights(offsets + tap));
           }
         }
-        store(sum, out);
+        store(sum, out, 0);
       }
     }
   });
@@ -140,12 +151,15 @@ void RunAny(const ByteDepthwise& block) {
 template <int Side, bool HasOffsets>
 void RunSquare(const ByteDepthwise& block) {
   if (block.x.stride == 2) return RunSquare<Side, 2, 1, HasOffsets>(block);
-  if (block.y.stride == 1 && block.rows > 1) return RunSquare<Side, 1, 2, HasOffsets>(block);
+  if constexpr (kPairsDepthwiseRows) {
+    if (block.y.stride == 1 && block.rows > 1) return RunSquare<Side, 1, 2, HasOffsets>(block);
+  }
   RunSquare<Side, 1, 1, HasOffsets>(block);
 }
 
 }  // namespace
 
+ByteDepthwiseRoutine RunByteDepthwise;
 void RunByteDepthwise(const ByteDepthwise& block) {
   const WindowAxis &y = block.y, &x = block.x;
   const bool square = y.kernel == x.kernel && y.dilation == 1 && x.dilation == 1;

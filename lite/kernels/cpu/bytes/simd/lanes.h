@@ -39,21 +39,6 @@ HWY_INLINE I RepeatQuad(const uint8_t* from) {
   return AsInts(Splat(quad));
 }
 
-// One of the kParts operands that AddDot takes quads as. T is the bytes' type, widened.
-template <typename T>
-HWY_INLINE I PartOf(I quads, int part) {
-  if constexpr (kParts == 1) return quads;
-  const auto pairs = hn::BitCast(hn::Repartition<T, Tag>(), quads);
-  if (part == 1) return AsInts(hn::ShiftRight<8>(pairs));
-  return std::is_signed_v<T> ? AsInts(hn::ShiftRight<8>(hn::ShiftLeft<8>(pairs)))
-                             : quads & hn::Set(kIntTag, 0x00ff00ff);
-}
-
-// Where a column starts among int8 panels of `rows` rows.
-HWY_INLINE const int8_t* PanelColumn(const int8_t* panels, int64_t rows, int64_t column) {
-  return panels + (column & -kPanel) * rows + (column & (kPanel - 1)) * kQuad;
-}
-
 HWY_INLINE hn::Vec<decltype(kNarrowTag)> LowBytes(I v) {
 #if HWY_TARGET <= HWY_AVX3
   return hn::Vec<decltype(kNarrowTag)>{_mm512_maskz_cvtepi32_epi8(0xffff, v.raw)};
@@ -120,6 +105,15 @@ class RowStore {
 
  private:
   hn::Mask<decltype(kByteTag)> mask_;
+#elif !defined(__x86_64__)
+  explicit HWY_INLINE RowStore(const Part& last) : count_((Vectors - 1) * kLanes + last.count) {}
+
+  HWY_INLINE void operator()(const I* row, uint8_t* to) const {
+    StoreLowBytes<Vectors>(row, to, count_);
+  }
+
+ private:
+  ptrdiff_t count_;
 #else
   explicit HWY_INLINE RowStore(const Part& last) : last_(last) {}
 
@@ -145,6 +139,18 @@ class Rounder {
   HWY_INLINE I operator()(V sum, V multiplier) const {
 #if HWY_NATIVE_FMA
     const V rounded = hn::MulAdd(sum, multiplier, zero_);
+#elif defined(__arm__)
+    // There is no fused multiply-add. Rounding the product first matters only if it gives a tie.
+    const V product = sum * multiplier;
+    V rounded = product + zero_;
+    const auto ties = hn::Abs(rounded - zero_ - product) == Splat(0.5f);
+    if (HWY_UNLIKELY(!hn::AllFalse(kTag, ties))) {
+      const double zero = hn::GetLane(zero_) + 0x1.8p52;
+      Unroll<kLanes>([&]<int L>(std::integral_constant<int, L>) SKIFF_INLINE {
+        rounded.raw[L] =
+            static_cast<float>(double{sum.raw[L]} * multiplier.raw[L] + zero - 0x1.8p52);
+      });
+    }
 #else
     const hn::Repartition<double, Tag> wide;
     const hn::Half<Tag> half;
@@ -189,8 +195,6 @@ class Adder {
   Rounder round_;
 };
 
-void RunByteGemm(const ByteGemm& gemm);
-void RunByteDepthwise(const ByteDepthwise& block);
 void AveragePatch(const BytePatch& patch, uint8_t* out);
 void MaximumOfPatch(const BytePatch& patch, uint8_t* out);
 void CombineBytes(const ByteCombination& op, const ByteRows& a, const ByteRows& b, uint8_t* out,

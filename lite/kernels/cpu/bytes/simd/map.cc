@@ -25,7 +25,7 @@ void QuantizeFloats(const Quantization& to, const float* in, uint8_t* out, int64
     });
   };
   if (to.scale == 1) return each([](V x) SKIFF_INLINE { return x; });
-  each([&](V x) SKIFF_INLINE { return x / scale; });
+  each([&](V x) SKIFF_INLINE { return Divide(x, scale); });
 }
 
 void FindExtremes(const float* in, int64_t count, float& low, float& high) {

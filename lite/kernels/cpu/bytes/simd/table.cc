@@ -4,10 +4,6 @@ namespace skiff::lite::cpu::SKIFF_ISA {
 
 extern const ByteRoutines kByteRoutines;
 constinit const ByteRoutines kByteRoutines = {
-    .tile_columns = std::max(kByteTileVectors * kLanes, kPanel),
-    .speedup = kParts == 1 ? 4 : 1,
-    .gemm = RunByteGemm,
-    .depthwise = RunByteDepthwise,
     .average = AveragePatch,
     .maximum = MaximumOfPatch,
     .combine = CombineBytes,
