@@ -22,6 +22,7 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
 include(cmake/flags.cmake)
+include(cmake/tailoring.cmake)
 
 add_subdirectory(lite/core)
 add_subdirectory(lite/opencl)

@@ -8,13 +8,40 @@ if(CMAKE_SIZEOF_VOID_P EQUAL 4)
   add_compile_definitions(_FILE_OFFSET_BITS=64)  # Or fstat fails on large files and inode numbers.
 endif()
 
+# SMALL is for sources whose speed hardly matters. LEAN is for those that load and plan: nearly as
+# small, and nearly as fast as -O2.
+set(small -Os)
+set(lean "")
+# A build without the importers is for a device, where size counts.
+if(NOT SKIFF_BUILD_IMPORTERS)
+  # Only the importers need RTTI, and only functions that may throw need unwind tables.
+  string(APPEND CMAKE_CXX_FLAGS_RELEASE
+    " -fno-rtti -fno-asynchronous-unwind-tables -fno-unwind-tables")
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    # Or each file gets its own specialized copies of the standard library's functions.
+    set(no_copies -fno-ipa-cp -fno-ipa-sra -fno-partial-inlining)
+    set(small -Os ${no_copies})
+    set(lean ${no_copies} -fno-tree-vectorize -fno-shrink-wrap -freorder-blocks-algorithm=simple
+      --param=max-inline-insns-single=15 --param=max-inline-insns-auto=6 --param=early-inlining-insns=4)
+  else()
+    set(lean -Os)
+  endif()
+endif()
+set(SKIFF_SMALL_CODE "$<$<CONFIG:Release>:${small}>")
+set(SKIFF_LEAN_CODE "$<$<CONFIG:Release>:${lean}>")
+
+if(ANDROID)
+  add_link_options(LINKER:--icf=safe LINKER:--pack-dyn-relocs=android)
+endif()
+
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm)")
-  # Android 15 and the Raspberry Pi 5 may have 16 KB pages, and some arm64 kernels have 64 KB.
-  if(ANDROID OR CMAKE_SIZEOF_VOID_P EQUAL 4)
-    add_link_options(LINKER:-z,max-page-size=16384)
+  if(CMAKE_CROSSCOMPILING)
+    # Android 15 and the Raspberry Pi 5 may have 16 KB pages. Each further step pads the file.
+    set(SKIFF_PAGE_SIZE 16384 CACHE STRING "The largest page size that the binaries load on")
+    add_link_options(LINKER:-z,max-page-size=${SKIFF_PAGE_SIZE})
   endif()
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-    add_compile_options(-Wno-psabi)
+    add_compile_options(-Wno-psabi -falign-functions=4 -falign-jumps=4)
     if(CMAKE_SIZEOF_VOID_P EQUAL 4)
       add_compile_options(-mfp16-format=ieee)
     endif()

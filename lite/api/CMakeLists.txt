@@ -1,6 +1,7 @@
 add_library(skiff_api OBJECT abi.cc)
 target_include_directories(skiff_api PRIVATE include)
 target_link_libraries(skiff_api PRIVATE skiff_kernels_headers)
+target_compile_options(skiff_api PRIVATE "${SKIFF_LEAN_CODE}")
 
 get_target_property(kernel_objects skiff_kernels SKIFF_OBJECTS)
 set(objects $<TARGET_OBJECTS:skiff_api> $<TARGET_OBJECTS:skiff_core> $<TARGET_OBJECTS:skiff_opencl>

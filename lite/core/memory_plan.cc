@@ -5,6 +5,7 @@
 #include <random>
 #include <vector>
 
+#include "lite/core/function_ref.h"
 #include "lite/core/tensor.h"
 
 namespace skiff::lite {
@@ -12,13 +13,25 @@ namespace {
 
 int64_t Padded(const Block& block) { return RoundUp(block.bytes, kAlignment); }
 
-// Calls `visit(block, alive)` in order of birth, with the earlier blocks that are still alive.
-template <typename Visit>
-void Sweep(std::span<const Block> blocks, const Visit& visit) {
-  std::vector<int> order(blocks.size()), alive;
+// The blocks' indices by rising key. Ties keep their order.
+std::vector<int> OrderBy(std::span<const Block> blocks, int64_t (*key)(const Block&)) {
+  std::vector<int64_t> keys(blocks.size());
+  std::ranges::transform(blocks, keys.begin(), key);
+  std::vector<int> order(blocks.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](int i) { return blocks[i].first; });
-  for (int i : order) {
+  if (std::ranges::is_sorted(keys)) return order;
+  std::ranges::sort(order, {}, [&](int i) { return std::pair(keys[i], i); });
+  return order;
+}
+
+std::vector<int> LargestFirst(std::span<const Block> blocks) {
+  return OrderBy(blocks, [](const Block& block) { return -block.bytes; });
+}
+
+// Calls `visit(block, alive)` in order of birth, with the earlier blocks that are still alive.
+void Sweep(std::span<const Block> blocks, FunctionRef<void(int, const std::vector<int>&)> visit) {
+  std::vector<int> alive;
+  for (int i : OrderBy(blocks, [](const Block& block) -> int64_t { return block.first; })) {
     std::erase_if(alive, [&](int other) { return blocks[other].last < blocks[i].first; });
     visit(i, alive);
     alive.push_back(i);
@@ -79,9 +92,7 @@ int64_t PackBlocks(std::span<Block> blocks) {
   if (blocks.empty()) return 0;
   const Conflicts conflicts(blocks);
   const int64_t floor = PeakLiveBytes(blocks);
-  std::vector<int> order(blocks.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](int i) { return std::pair(-blocks[i].bytes, i); });
+  std::vector<int> order = LargestFirst(blocks);
   std::vector<Block> trial(blocks.begin(), blocks.end());
   int64_t best = INT64_MAX;
   std::minstd_rand random;
@@ -111,13 +122,10 @@ int64_t PeakLiveBytes(std::span<const Block> blocks) {
 }
 
 std::vector<int64_t> ShareBuffers(std::span<Block> blocks) {
-  std::vector<Block*> order;
-  order.reserve(blocks.size());
-  for (Block& block : blocks) order.push_back(&block);
-  std::ranges::sort(order, {}, [](const Block* block) { return std::pair(-block->bytes, block); });
   std::vector<int64_t> sizes;
   std::vector<std::map<int, int>> lives;  // In each buffer, from first step to last.
-  for (Block* block : order) {
+  for (int i : LargestFirst(blocks)) {
+    Block* block = &blocks[i];
     size_t buffer = 0;
     for (block->offset = 0; buffer < sizes.size(); block->offset += sizes[buffer++]) {
       const auto later = lives[buffer].upper_bound(block->last);

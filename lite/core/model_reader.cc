@@ -3,6 +3,7 @@
 
 #include "lite/core/model_file.h"
 #include "lite/core/ops/list.h"
+#include "lite/core/tailoring.h"
 #include "model_generated.h"
 
 namespace skiff::lite {
@@ -94,14 +95,51 @@ Result<Value> ReadValue(const file::Value& stored, Weights& weights) {
   return value;
 }
 
+struct Maker {
+  const OpInfo* info;
+  Op* (*make)();  // Null if the library was tailored without it.
+};
+
+template <typename T>
+Op* Make() {
+  return new T;
+}
+
+template <typename... Ops>
+consteval auto MakersOf(OpList<Ops...>) {
+  return std::array{Maker{&Ops::kInfo, OnlyFor(Make<Ops>, Ops::kInfo.name)}...};
+}
+
+constexpr auto kMakers = MakersOf(AllOps());
+
+bool Uses(const file::Graph& graph, std::string_view op) {
+  for (const file::Node* node : *graph.nodes()) {
+    if (node->op()->string_view() == op) return true;
+    for (uint32_t i = 0; node->bodies() != nullptr && i < node->bodies()->size(); ++i) {
+      if (Uses(*node->bodies()->Get(i), op)) return true;
+    }
+  }
+  return false;
+}
+
+Status RequireKeptOperators(const file::Graph& graph) {
+  std::string missing;
+  for (const auto& [info, make] : kMakers) {
+    if (!make && Uses(graph, info->name)) missing += Cat(missing.empty() ? "" : ", ", info->name);
+  }
+  SKIFF_REQUIRE(missing.empty(), "it uses ", missing, ", which this tailored library left out; add the model to SKIFF_MODELS and build Skiff again");
+  return {};
+}
+
 Result<Graph> ReadGraph(const file::Graph& stored, Weights& weights);
 
 // The verifier has bounded how deep bodies nest.
 Result<Node> ReadNode(const file::Node& stored, Weights& weights) {
-  const std::shared_ptr<Op> op = AllOps::Make(stored.op()->string_view());
-  if (!op || stored.version() > op->info().version) {
+  const auto maker = std::ranges::find_if(kMakers, [&](const Maker& known) { return stored.op()->string_view() == known.info->name; });
+  if (maker == kMakers.end() || stored.version() > maker->info->version) {
     return Newer(Cat("it uses version ", stored.version(), " of operator ", stored.op()->str()));
   }
+  const std::shared_ptr<Op> op(maker->make());
   // FlatBuffers' verifier does not check the alignment of a vector's elements.
   std::vector<int64_t> words(stored.attributes()->size());
   std::copy_n(stored.attributes()->Data(), words.size() * sizeof(int64_t),
@@ -165,6 +203,7 @@ Result<Graph> ReadModel(const Bytes& file) {
   const auto* section = reinterpret_cast<const uint8_t*>(file.view.data() + sizeof header);
   flatbuffers::Verifier verifier(section, header.graph_bytes);
   if (!file::VerifyGraphBuffer(verifier)) return Damaged("its graph cannot be read");
+  SKIFF_TRY(RequireKeptOperators(*file::GetGraph(section)));
   Weights weights(
       {file.view.substr(0, header.file_bytes).substr(header.weights_offset()), file.owner},
       header.version);

@@ -64,6 +64,8 @@ class Op {
 
   // The graphs that control flow runs.
   std::vector<std::shared_ptr<const Graph>> bodies;
+  // Lets a tool find its own nodes again after rewrites. Files do not store it.
+  int32_t tag = -1;
 };
 
 template <typename Derived, typename Base = Op>

@@ -10,15 +10,37 @@
 
 namespace skiff::lite {
 
+void Append(std::string& text, const char* part);
 void Append(std::string& text, std::string_view part);
 void Append(std::string& text, int64_t part);
+
+// How a part of a message is passed on, so that the code to join them is shared by literals of
+// every length and integers of every width.
+template <typename T>
+using Passed = std::conditional_t<std::is_convertible_v<T, const char*>, const char*,
+                                  std::conditional_t<std::is_integral_v<T>, int64_t, const T&>>;
+
+// A part of any type.
+struct Piece {
+  const void* part;
+  void (*append)(std::string& text, const void* part);
+};
+template <typename T>
+void AppendPiece(std::string& text, const void* part) {
+  Append(text, *static_cast<const T*>(part));
+}
+template <typename Whole>
+Whole JoinPieces(std::initializer_list<Piece> pieces);
+
+template <typename Whole, typename... Parts>
+[[gnu::noinline]] Whole Join(Parts... parts) {
+  return JoinPieces<Whole>({{&parts, AppendPiece<std::remove_cvref_t<Parts>>}...});
+}
 
 // Joins anything that has an Append overload.
 template <typename... Parts>
 std::string Cat(const Parts&... parts) {
-  std::string text;
-  (Append(text, parts), ...);
-  return text;
+  return Join<std::string, Passed<Parts>...>(parts...);
 }
 
 class [[nodiscard]] Status {
@@ -36,12 +58,16 @@ class [[nodiscard]] Status {
   void value() && {}
 
  private:
-  std::unique_ptr<std::string> message_;
+  // Out of line, since nearly every function would otherwise hold copies of it.
+  struct Free {
+    [[gnu::cold]] void operator()(std::string* message) const noexcept;
+  };
+  std::unique_ptr<std::string, Free> message_;
 };
 
 template <typename... Parts>
-[[gnu::cold, gnu::noinline]] Status Error(const Parts&... parts) {
-  return Status(Cat(parts...));
+[[gnu::cold]] Status Error(const Parts&... parts) {
+  return Join<Status, Passed<Parts>...>(parts...);
 }
 
 template <typename T>

@@ -17,11 +17,6 @@ const char* NameOf(DataType type) {
   return type <= DataType::kLast ? kNames[static_cast<int>(type)] : "unknown";
 }
 
-const char* NameOf(Target target) {
-  constexpr const char* kNames[] = {"host", "cpu", "opencl", "fpga"};
-  return kNames[static_cast<int>(target)];
-}
-
 void Append(std::string& text, DataType type) { text += NameOf(type); }
 void Append(std::string& text, const Tensor& tensor) { text += Cat(tensor.type, tensor.shape); }
 

@@ -52,7 +52,8 @@ auto VisitType(DataType type, const Visitor& visit) {
 }
 
 enum class Target : uint8_t { kHost, kCpu, kOpenCl, kFpga };
-const char* NameOf(Target target);
+inline constexpr const char* kTargetNames[] = {"host", "cpu", "opencl", "fpga"};
+constexpr const char* NameOf(Target target) { return kTargetNames[static_cast<int>(target)]; }
 
 // How a kernel holds float32 values. Other types are always held as declared.
 enum class Precision : uint8_t { kDeclared, kFloat16, kInt8 };

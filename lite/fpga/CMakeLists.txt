@@ -6,4 +6,4 @@ add_library(skiff_fpga OBJECT
   accelerator.cc board.cc commands.cc compiler.cc device_file.cc dma_buffer.cc scratch_plan.cc)
 target_link_libraries(skiff_fpga PUBLIC skiff_fpga_headers)
 # The host only prepares command lists, so small code serves it better than fast code.
-target_compile_options(skiff_fpga PRIVATE $<$<CONFIG:Release>:-Os>)
+target_compile_options(skiff_fpga PRIVATE "${SKIFF_SMALL_CODE}")

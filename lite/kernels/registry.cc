@@ -2,6 +2,7 @@
 
 #include "lite/core/ops/convert.h"
 #include "lite/core/ops/list.h"
+#include "lite/core/tailoring.h"
 #include "lite/fpga/accelerator.h"
 #include "lite/kernels/cpu/device.h"
 #include "lite/kernels/cpu/kernels.h"
@@ -60,7 +61,7 @@ constexpr KernelDef FpgaEdge(const OpInfo& op, decltype(KernelDef::create) creat
 }
 #endif
 
-constexpr KernelDef kKernels[] = {
+constexpr KernelDef kEveryKernel[] = {
     {&Concat::kInfo, kHost, host::CreateCopy},
     {&Conv::kInfo, kHost, Stateless<host::RunConv>},
     {&ConvTranspose::kInfo, kHost, Stateless<host::RunConv>},
@@ -179,6 +180,19 @@ constexpr KernelDef kKernels[] = {
 #endif
 };
 
+template <Target T>
+constexpr bool kKeeps = KeepsTarget(NameOf(T));
+
+constexpr bool IsKept(const KernelDef& kernel) {
+  return KeepsOperator(kernel.op->name) && KeepsTarget(NameOf(kernel.target));
+}
+
+constexpr auto kKernels = [] {
+  std::array<KernelDef, std::ranges::count_if(kEveryKernel, IsKept)> kept{};
+  std::ranges::copy_if(kEveryKernel, kept.begin(), IsKept);
+  return kept;
+}();
+
 }  // namespace
 
 std::span<const KernelDef> AllKernels() { return kKernels; }
@@ -191,12 +205,13 @@ Result<Backends> OpenBackends(std::string_view targets, std::string_view max_isa
     end = std::min(targets.find(',', begin), targets.size());
     const std::string_view name = targets.substr(begin, end - begin);
     if (name == NameOf(kHost)) break;
-    if (name == NameOf(Target::kOpenCl)) {
+    SKIFF_REQUIRE(KeepsTarget(name), "target '", name, "' is not in this tailored library; use one of" SKIFF_KEPT_TARGETS "or build Skiff again with it in SKIFF_TARGETS");
+    if (kKeeps<Target::kOpenCl> && name == NameOf(Target::kOpenCl)) {
       backends.devices.push_back(SKIFF_TRY(opencl::Gpu::Open(gpu)));
       continue;
     }
 #if SKIFF_FPGA
-    if (name == NameOf(Target::kFpga)) {
+    if (kKeeps<Target::kFpga> && name == NameOf(Target::kFpga)) {
       std::shared_ptr<Device> processor = SKIFF_TRY(cpu::OpenDevice(max_isa));
       backends.devices.push_back(SKIFF_TRY(fpga::OpenDevice(simulator, std::move(processor))));
       continue;
@@ -204,7 +219,7 @@ Result<Backends> OpenBackends(std::string_view targets, std::string_view max_isa
 #endif
     SKIFF_REQUIRE(name == NameOf(kCpu), "target '", name, "' is not in this build; use ",
                   SKIFF_FPGA ? "fpga, " : "", "opencl, cpu or host");
-    backends.devices.push_back(SKIFF_TRY(cpu::OpenDevice(max_isa)));
+    if (kKeeps<kCpu>) backends.devices.push_back(SKIFF_TRY(cpu::OpenDevice(max_isa)));
   }
   backends.devices.push_back(std::make_shared<Device>(kHost));
   return backends;

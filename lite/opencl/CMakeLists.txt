@@ -21,4 +21,4 @@ target_include_directories(skiff_opencl_headers SYSTEM INTERFACE ${generated})
 add_library(skiff_opencl OBJECT cache.cc clblast.cc driver.cc gpu.cc memory.cc programs.cc traits.cc)
 target_link_libraries(skiff_opencl PUBLIC skiff_opencl_headers)
 # The host only prepares launches, so small code serves it better than fast code.
-target_compile_options(skiff_opencl PRIVATE $<$<CONFIG:Release>:-Os>)
+target_compile_options(skiff_opencl PRIVATE "${SKIFF_SMALL_CODE}")

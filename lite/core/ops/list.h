@@ -21,14 +21,7 @@
 namespace skiff::lite {
 
 template <typename... Ops>
-struct OpList {
-  // Null for an unknown name.
-  static std::shared_ptr<Op> Make(std::string_view name) {
-    Op* op = nullptr;
-    static_cast<void>(((name == Ops::kInfo.name && (op = new Ops)) || ...));
-    return std::shared_ptr<Op>(op);
-  }
-};
+struct OpList {};
 
 using AllOps =
     OpList<Concat, Conv, ConvTranspose, Cumulate, Dequantize, DynamicMatMul, Elementwise, Expand,

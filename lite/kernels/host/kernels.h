@@ -33,18 +33,27 @@ std::unique_ptr<Kernel> CreateNms();
 std::unique_ptr<Kernel> CreateRecurrent();
 std::unique_ptr<Kernel> CreateTopK();
 
-// Makes a kernel of a function. With InPlace, its output may be its first input.
+// Makes a kernel of a function. If it works in place, its output may be its first input.
+class StatelessKernel final : public Kernel {
+ public:
+  StatelessKernel(Status (*function)(const Call&), bool in_place)
+      : function_(function), in_place_(in_place) {}
+
+ private:
+  Needs Plan(const Call& call) override {
+    const std::vector<ValueId>& in = call.nodes[0].inputs;
+    return in_place_ && std::ranges::count(in, in[0]) == 1 ? Needs{.overwritable = {in[0]}}
+                                                           : Needs{};
+  }
+  Status Run(const Call& call) override { return function_(call); }
+
+  Status (*function_)(const Call&);
+  bool in_place_;
+};
+
 template <Status (*Function)(const Call&), bool InPlace = false>
 std::unique_ptr<Kernel> Stateless() {
-  struct Adapter final : Kernel {
-    Needs Plan(const Call& call) override {
-      const std::vector<ValueId>& in = call.nodes[0].inputs;
-      return InPlace && std::ranges::count(in, in[0]) == 1 ? Needs{.overwritable = {in[0]}}
-                                                           : Needs{};
-    }
-    Status Run(const Call& call) override { return Function(call); }
-  };
-  return Create<Adapter>();
+  return std::make_unique<StatelessKernel>(Function, InPlace);
 }
 
 inline void CopyUnlessSame(const Tensor& from, const Tensor& to) {

@@ -51,13 +51,18 @@ std::vector<ValueId> JudgedValues(const Graph& graph, std::span<const Unit> unit
   return {judged.begin(), judged.end()};
 }
 
+template <typename... Ops>
+bool IsCopy(const Node& node, OpList<Ops...>) {
+  return ((std::is_base_of_v<CopyOp, Ops> && node.As<Ops>()) || ...);
+}
+
 bool IsSigmoid(const Graph& graph, ValueId id) {
   for (const Node& node : std::views::reverse(graph.nodes)) {
     if (node.outputs[0] != id) continue;
     if (const Instruction* step = OnlyInstruction(&node)) {
       return step->function == Function::kSigmoid;
     }
-    if (dynamic_cast<const CopyOp*>(node.op.get()) == nullptr) return false;
+    if (!IsCopy(node, AllOps())) return false;
     id = node.inputs[0];
   }
   return false;

@@ -7,10 +7,11 @@ namespace skiff::lite {
 namespace {
 
 // A cheap reader that keeps kernels from fusing its input away.
-struct Tap : Reduce {
-  Tap(ValueId id, int rank) : Reduce(Kind::kMax, {rank - 1}), id(id) {}
-  ValueId id;
-};
+std::shared_ptr<Op> Tap(ValueId id, int rank) {
+  const auto tap = std::make_shared<Reduce>(Reduce::Kind::kMax, Dims{rank - 1});
+  tap->tag = id;
+  return tap;
+}
 
 }  // namespace
 
@@ -33,7 +34,7 @@ Graph AddTaps(Graph graph, std::span<const ValueId> ids) {
       graph.outputs.push_back(graph.Add({{.shape = shape}}));
       graph.output_names.emplace_back();
       graph.nodes.push_back(
-          {std::make_shared<Tap>(id, shape.size()), {id}, {graph.outputs.back()}});
+          {Tap(id, shape.size()), {id}, {graph.outputs.back()}});
     }
   };
   const std::vector<Node> nodes = std::exchange(graph.nodes, {});
@@ -53,8 +54,8 @@ Watcher::~Watcher() = default;
 Status Watcher::Run(const Samples& samples, int64_t index, Visit visit) {
   if (!executor_) {
     const auto observe = [this](const Call& call) {
-      const auto* tap = dynamic_cast<const Tap*>(call.nodes[0].op.get());
-      return tap != nullptr && call.in()[0].count() > 0 ? (*visit_)(tap->id, call.in()[0])
+      const ValueId tapped = call.nodes[0].op->tag;
+      return tapped >= 0 && call.in()[0].count() > 0 ? (*visit_)(tapped, call.in()[0])
                                                         : Status();
     };
     executor_ = SKIFF_TRY(Executor::Create(graph_, {.backends = backends_, .observer = observe}));
