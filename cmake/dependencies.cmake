@@ -24,7 +24,7 @@ function(skiff_library name debian_source url)
   if(NOT ${name}_FOUND)
     set(source ${PROJECT_BINARY_DIR}/sources/${debian_source})
     if(NOT EXISTS ${source})
-      execute_process(COMMAND ${PROJECT_SOURCE_DIR}/tools/apt_source ${debian_source} ${source}
+      execute_process(COMMAND ${PROJECT_SOURCE_DIR}/tools/apt_unpack ${source} source ${debian_source}
         OUTPUT_QUIET ERROR_QUIET)
     endif()
     if(NOT EXISTS ${source})

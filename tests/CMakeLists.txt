@@ -6,7 +6,7 @@ add_library(skiff_harness OBJECT
 target_include_directories(skiff_harness PUBLIC .)
 target_compile_options(skiff_harness PUBLIC $<$<CONFIG:Release>:-O1>)
 target_link_libraries(skiff_harness PUBLIC
-  skiff_quantizer skiff_kernels_headers skiff GTest::gmock GTest::gtest_main)
+  skiff_optimizer skiff_kernels_headers skiff GTest::gmock GTest::gtest_main)
 
 add_executable(skiff_tests
   api/api_test.cc
@@ -20,6 +20,13 @@ add_executable(skiff_tests
   optimizer/check_test.cc optimizer/optimizer_test.cc optimizer/quantizer_test.cc)
 target_compile_definitions(skiff_tests PRIVATE SKIFF_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(skiff_tests PRIVATE skiff_harness skiff_fpga_headers)
+
+# The part of skiff_tests that is worth a cross build on every change.
+add_executable(skiff_kernel_tests EXCLUDE_FROM_ALL
+  core/cores_test.cc core/thread_pool_test.cc harness/quantized_graph.cc kernels/bytes_test.cc
+  kernels/elementwise_test.cc kernels/matmul_test.cc kernels/window_test.cc)
+target_link_libraries(skiff_kernel_tests PRIVATE skiff_harness)
+target_link_libraries(skiff_tests PRIVATE skiff_quantizer)
 
 # Linking the spy makes it the libOpenCL.so.1 that the runtime opens.
 add_library(skiff_opencl_spy SHARED opencl/spy.cc)

@@ -1,0 +1,107 @@
+"""Files converted here, run by the builds that `tools/test_arm --full` makes. Only that runs these tests."""
+
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from onnx_models import Model, op, reference
+from operands import draw_input_sets, fed, stored, weight
+from programs import assert_same, convert, inputs_flag, run
+
+ROOT = Path(__file__).parents[2]
+BUILDS = ROOT / "build/arm"
+PROCESSORS = [
+    ("arm64", "cortex-a53"),
+    ("arm64", "cortex-a76"),
+    ("arm64", "max"),
+    ("armv7", "cortex-a7"),
+    ("clang", "cortex-a53"),
+    ("clang", "max"),
+]
+
+
+def conv(x, inputs, outputs, size=1, stride=1, group=1):
+    parameters = weight(outputs, inputs // group, size, size), stored(outputs)
+    return op("Conv", x, *parameters, strides=[stride] * 2, pads=[size // 2] * 4, group=group)
+
+
+def mobile_network():
+    """MobileNetV2's layers, but fewer and narrower."""
+
+    def relu6(x):
+        return op("Clip", x, 0.0, 6.0)
+
+    x, channels = relu6(conv(fed(1, 3, 64, 64), 3, 16, size=3, stride=2)), 16
+    for outputs, stride in [(24, 2), (24, 1), (40, 2), (40, 1)]:
+        wide = 6 * channels
+        y = relu6(conv(relu6(conv(x, channels, wide)), wide, wide, size=3, stride=stride, group=wide))
+        y = conv(y, wide, outputs)
+        x, channels = op("Add", x, y) if stride == 1 else y, outputs
+    pooled = op("Flatten", op("GlobalAveragePool", relu6(conv(x, channels, 160))))
+    return Model(op("Gemm", pooled, weight(100, 160), stored(100), transB=1))
+
+
+def emulate(build, processor, file, *flags):
+    command = [ROOT / "tools/emulate", processor, BUILDS / build / "bin/skiff_run", file, "--out_dir=out", *flags]
+    return subprocess.run(command, capture_output=True, text=True, timeout=300)
+
+
+def output_of(*arguments):
+    result = emulate(*arguments)
+    assert result.returncode == 0, result.stderr
+    return np.load("out/0.npy")
+
+
+@pytest.fixture
+def inputs():
+    model = mobile_network()
+    model.save()
+    return draw_input_sets(model.inputs)[0]
+
+
+@pytest.mark.parametrize(("build", "processor"), PROCESSORS)
+def test_floats_are_right(inputs, build, processor):
+    output = output_of(build, processor, convert("model.onnx"), *inputs_flag(inputs), "--threads=2")
+    assert_same([output], reference("model.onnx", inputs))
+
+
+@pytest.mark.parametrize(("build", "processor"), PROCESSORS)
+def test_int8_has_the_same_bits_as_here(inputs, build, processor):
+    Path("samples").mkdir()
+    np.save("samples/0.npy", inputs[0])
+    file = convert("model.onnx", "--precision=int8", "--calibration=samples", "--max_error=1")
+    [here] = run(file, *inputs_flag(inputs))
+    assert len(np.unique(here)) > 20
+    assert output_of(build, processor, file, *inputs_flag(inputs), "--threads=2").tobytes() == here.tobytes()
+
+
+def tailor(*models):
+    listed = ";".join(str(Path(model).resolve()) for model in models)
+    flags = ["-DSKIFF_BUILD_TESTS=OFF", f"-DSKIFF_MODELS={listed}", "-DSKIFF_TARGETS=cpu"]
+    subprocess.run(["cmake", BUILDS / "arm64", *flags], check=True, stdout=subprocess.DEVNULL)
+    targets = ["--target", "skiff_shared", "skiff_run"]
+    subprocess.run(["cmake", "--build", BUILDS / "arm64", *targets], check=True, stdout=subprocess.DEVNULL)
+
+
+# Last, since it changes the arm64 build until tools/test_arm next runs.
+def test_tailoring(inputs):
+    tailor(convert("model.onnx"))
+    subprocess.run([ROOT / "tools/check_library", BUILDS / "arm64/lib/libskiff.so", "300000"], check=True)
+    flag = inputs_flag(inputs)
+    assert_same([output_of("arm64", "max", "model.skiff", *flag)], reference("model.onnx", inputs))
+    result = emulate("arm64", "max", "model.skiff", *flag, "--targets=opencl")
+    assert result.returncode == 1
+    assert "SKIFF_TARGETS" in result.stderr
+
+    other = Model(op("Softmax", op("CumSum", fed(2, 5), 1)))
+    result = emulate("arm64", "max", convert(other.save("other.onnx"), out="other.skiff"))
+    assert result.returncode == 1
+    assert "Cumulate, Softmax" in result.stderr
+    assert "SKIFF_MODELS" in result.stderr
+
+    tailor("model.skiff", "other.skiff")
+    [other_inputs] = draw_input_sets(other.inputs)
+    output = output_of("arm64", "max", "other.skiff", *inputs_flag(other_inputs))
+    assert_same([output], reference("other.onnx", other_inputs))
