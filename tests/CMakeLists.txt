@@ -12,7 +12,7 @@ add_executable(skiff_tests
   api/api_test.cc
   core/control_flow_test.cc core/cores_test.cc core/executor_test.cc core/memory_plan_test.cc core/model_file_test.cc
   core/placement_test.cc core/thread_pool_test.cc fpga/board_test.cc
-  kernels/copy_test.cc kernels/elementwise_test.cc kernels/host_reference_test.cc
+  kernels/caches_test.cc kernels/copy_test.cc kernels/elementwise_test.cc kernels/host_reference_test.cc
   kernels/bytes_test.cc optimizer/integers_test.cc harness/quantized_graph.cc
   kernels/index_test.cc kernels/matmul_test.cc kernels/recurrent_test.cc kernels/reduce_test.cc
   kernels/opencl_tuner_test.cc kernels/sample_test.cc kernels/window_test.cc

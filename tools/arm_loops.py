@@ -36,6 +36,7 @@ class Subject:
 BYTES, FLOATS = "cpu/bytes/simd/", "cpu/simd/"
 SUBJECTS = [
     Subject("Product, fp32", "neon", FLOATS + "gemm", "Tiles<5, 4>", "fmla", required=True),
+    Subject("Product, fp16", "fp16", "cpu/arm/half_gemm", "AddRun<4>", "fmla", required=True),
     Subject("Product, int8 dot", "dotprod", BYTES + "gemm", "Rows<4>|Tiles<5, 4>", "sdot", required=True),
     Subject("Product, int8 i8mm", "i8mm", BYTES + "gemm", "Rows<6>|Tiles<4, 6>", "usmmla", required=True),
     Subject("Product, int8 plain", "neon", BYTES + "gemm", "HoldTile<4, 4>", "smull|smlsl|sadalp"),

@@ -1,13 +1,12 @@
 #include "lite/core/cores.h"
 
-#include <fcntl.h>
 #include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
-#include <cstring>
+
+#include "lite/core/read_number.h"
 
 namespace skiff::lite {
 namespace {
@@ -18,22 +17,6 @@ constexpr int kMostCores = 32;
 // Android's cpu_set_t holds only 32 cores in a 32-bit process.
 bool Allow(const CoreSet& cores) {
   return sched_setaffinity(0, sizeof cores, reinterpret_cast<const cpu_set_t*>(&cores)) == 0;
-}
-
-// The number after `label` in a small file, or 0.
-int64_t ReadNumber(const char* path, const char* label = "", int base = 10) {
-  std::array<char, 4096> text{};
-  const int file = open(path, O_RDONLY | O_CLOEXEC);
-  if (file < 0) return 0;
-  const bool has_text = read(file, text.data(), text.size() - 1) > 0;
-  close(file);
-  const char* at = has_text ? std::strstr(text.data(), label) : nullptr;
-  if (at == nullptr) return 0;
-  // A mask is in words of 32 bits, with commas between them and the lowest last.
-  char* end = nullptr;
-  int64_t number = std::strtoll(at + std::strlen(label), &end, base);
-  while (*end == ',') number = std::strtoll(end + 1, &end, base);
-  return std::clamp<int64_t>(number, 0, UINT32_MAX);
 }
 
 // One measure of each core's speed. It is 0 where unknown, as for an offline core.

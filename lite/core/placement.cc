@@ -184,7 +184,9 @@ class Placer {
 
   Place PlaceFor(const KernelDef& kernel, ValueId id) {
     if (graph().values[id].type != DataType::kFloat32) return {MemoryOf(kernel.target)};
-    return {MemoryOf(kernel.target), kernel.precision, kernel.layout};
+    // The cpu target rounds to float16 inside its kernels, so that they mix freely with the others.
+    return {MemoryOf(kernel.target),
+            kernel.target == Target::kCpu ? Precision::kDeclared : kernel.precision, kernel.layout};
   }
 
   void AddStep(const KernelDef* kernel, std::span<const Node> nodes, int origin, bool planning) {

@@ -20,7 +20,7 @@ add_library(skiff_kernels OBJECT
   cpu/nms.cc cpu/program.cc cpu/recurrent.cc cpu/reduce.cc cpu/resize.cc cpu/sample.cc
   cpu/scatter.cc cpu/separable.cc cpu/sliding.cc cpu/winograd.cc cpu/broadcasting.cc
   cpu/bytes/conv.cc cpu/bytes/depthwise.cc cpu/bytes/dynamic.cc cpu/bytes/map.cc cpu/bytes/pool.cc
-  cpu/bytes/weights.cc ${opencl_kernels})
+  cpu/bytes/weights.cc cpu/caches.cc cpu/half_weights.cc ${opencl_kernels})
 target_link_libraries(skiff_kernels PUBLIC skiff_kernels_headers)
 set_property(SOURCE registry.cc APPEND PROPERTY COMPILE_DEFINITIONS SKIFF_FPGA=$<BOOL:${SKIFF_FPGA}>)
 if(SKIFF_FPGA)
@@ -32,6 +32,7 @@ set_source_files_properties(cpu/arg_max.cc cpu/integers.cc host/conv.cc host/int
   host/pool.cc host/sample.cc PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 set_property(TARGET skiff_kernels PROPERTY SKIFF_OBJECTS $<TARGET_OBJECTS:skiff_kernels>)
 
+set(SKIFF_HALF_ROUTINES cpu/arm/half_gemm.cc)
 set(SKIFF_BYTE_GEMM_ROUTINES cpu/bytes/simd/gemm.cc)
 set(SKIFF_DOT_ROUTINES ${SKIFF_BYTE_GEMM_ROUTINES} cpu/bytes/simd/depthwise.cc)
 set(SKIFF_ALL_ROUTINES ${SKIFF_DOT_ROUTINES}
@@ -64,6 +65,7 @@ elseif(CMAKE_SIZEOF_VOID_P EQUAL 8)
   # Instructions are ordered for the cores that cannot reorder them.
   set(in_order -mtune=cortex-a53)
   skiff_instruction_set(neon ALL -march=armv8-a+crypto ${in_order})
+  skiff_instruction_set(fp16 HALF -march=armv8.2-a+crypto+fp16 ${in_order})
   skiff_instruction_set(dotprod DOT -march=armv8.2-a+crypto+dotprod ${in_order})
   skiff_instruction_set(i8mm BYTE_GEMM -march=armv8.2-a+crypto+dotprod+i8mm -DSKIFF_BY_MATRICES
     ${in_order})

@@ -23,6 +23,12 @@ constexpr KernelDef CpuConv(const OpInfo& op, decltype(KernelDef::create) create
       .op = &op, .target = kCpu, .create = create, .claim = claim, .panel_input = 1, .cost = cost};
 }
 
+// Listed before the kernel of the same cost, which it then replaces if the app allows float16.
+[[maybe_unused]] constexpr KernelDef InHalf(KernelDef kernel) {
+  kernel.precision = Precision::kFloat16;
+  return kernel;
+}
+
 // Each OpenCL kernel comes in float32 and, if the app allows it, in float16, which then wins.
 constexpr KernelDef OpenCl(Precision precision, const OpInfo& op,
                            decltype(KernelDef::create) create, decltype(KernelDef::claim) claim,
@@ -101,6 +107,11 @@ constexpr KernelDef kEveryKernel[] = {
     {&Transpose::kInfo, kHost, host::CreateCopy},
 
     {&Concat::kInfo, kCpu, cpu::CreateCopy, cpu::ClaimCopy},
+#if defined(__aarch64__)
+    InHalf(CpuConv(Conv::kInfo, cpu::CreateHalfSeparable, cpu::ClaimSeparable, 0)),
+    InHalf(CpuConv(Conv::kInfo, cpu::CreateHalfConv, cpu::ClaimConv, 2)),
+    InHalf({&MatMul::kInfo, kCpu, cpu::CreateHalfMatMul, cpu::ClaimMatMul, 1}),
+#endif
     CpuConv(Conv::kInfo, cpu::CreateSeparable, cpu::ClaimSeparable, 0),
     CpuConv(Conv::kInfo, cpu::CreateDepthwise, cpu::ClaimDepthwise, 1),
     CpuConv(Conv::kInfo, cpu::CreateConv, cpu::ClaimConv, 2),

@@ -92,6 +92,19 @@ std::vector<std::pair<std::string, Backends>> AllBackends() {
   return all;
 }
 
+// Next to a step between bytes, any rounding changes the result.
+bool SuitsHalves(const Graph& graph, const Expectation& expectation) {
+  return !expectation.float32_only && std::ranges::none_of(graph.nodes, [](const Node& node) {
+    return node.As<Quantize>() != nullptr;
+  });
+}
+
+Backends WithSmallCaches(Backends backends) {
+  const auto& device = static_cast<const cpu::CpuDevice&>(*backends.devices[0]);
+  backends.devices[0] = std::make_shared<cpu::CpuDevice>(device.set, cpu::Caches{12288, 24576});
+  return backends;
+}
+
 // The one device runs each family's code in turn. A node that has a kernel there must use it.
 void ExpectOnOpenCl(const std::shared_ptr<Graph>& graph, const Expectation& expectation,
                     std::span<const std::vector<Value>> samples,
@@ -99,11 +112,7 @@ void ExpectOnOpenCl(const std::shared_ptr<Graph>& graph, const Expectation& expe
   const std::optional<OpenClTurn> turn = expectation.turn ? expectation.turn : CurrentOpenClTurn();
   if (!turn || expectation.cpu_only) return;
   Backends backends = Take(OpenBackends("opencl", {}, turn->options));
-  // Next to a step between bytes, any rounding changes the result.
-  backends.fp16 = turn->fp16 && !expectation.float32_only &&
-                  std::ranges::none_of(graph->nodes, [](const Node& node) {
-                    return node.As<Quantize>() != nullptr;
-                  });
+  backends.fp16 = turn->fp16 && SuitsHalves(*graph, expectation);
   SCOPED_TRACE(Cat("opencl, family ",
                    static_cast<int>(turn->options.family.value_or(opencl::Family{})),
                    backends.fp16 ? ", float16" : ""));
@@ -154,21 +163,24 @@ void ExpectMatchesHost(const Graph& graph, const Expectation& expectation) {
   }
 
   ExpectOnOpenCl(saved, expectation, samples, references);
-  const auto all = AllBackends();
+  auto all = AllBackends();
   ASSERT_FALSE(all.empty());
-  for (const auto& [name, backends] : all) {
+  for (auto& [name, backends] : all) {
     SCOPED_TRACE(name);
+    backends.fp16 = name == "fp16" && SuitsHalves(*saved, expectation);
     const auto guarded =
         Take(Executor::Create(saved, {.backends = backends, .separate_tensors = true}));
-    const auto threaded = Take(Executor::Create(saved, {.backends = backends, .threads = 3}));
+    const auto threaded =
+        Take(Executor::Create(saved, {.backends = WithSmallCaches(backends), .threads = 3}));
     for (size_t run = 0; run < samples.size(); ++run) {
       RunTwice(*guarded, {samples[run].begin(), samples[run].end()});
       RunTwice(*threaded, {samples[run].begin(), samples[run].end()});
       ExpectKernels(*guarded, expectation);
       for (int i = 0; i < std::ssize(graph.outputs); ++i) {
-        ExpectClose(guarded->output(i), references[run]->output(i));
+        ExpectClose(guarded->output(i), references[run]->output(i),
+                    backends.fp16 ? kHalfTolerance : kTolerance);
         EXPECT_TRUE(BytesOf(threaded->output(i)) == BytesOf(guarded->output(i)))
-            << "threads or the arena changed output " << i;
+            << "threads, caches or the arena changed output " << i;
       }
     }
   }

@@ -1,7 +1,10 @@
 // The kernels on quantized bytes. The harness asks for the host's very bits on each instruction
 // set.
+#include <numeric>
+
 #include "harness/harness.h"
 #include "harness/quantized_graph.h"
+#include "lite/kernels/cpu/device.h"
 #include "lite/optimizer/passes.h"
 
 namespace skiff::lite {
@@ -28,6 +31,26 @@ TEST(Bytes, TheRoundingRuleRoundsOnceWithHalvesToEven) {
   EXPECT_EQ(Requantize(3 * 5, 0x1.555556p-3f, {}), 3);
   EXPECT_EQ(Requantize(INT32_MAX, 1e30f, {.high = 200}), 200);
   EXPECT_EQ(Requantize(INT32_MIN, 1, {.zero = 9, .low = 7}), 7);
+}
+
+// Products that are ties, and those that only rounding them to float32 would make ties.
+TEST(Bytes, EveryInstructionSetKeepsTheRuleAtTies) {
+  for (const char* name : cpu::AvailableInstructionSets()) {
+    const auto device = Take(cpu::OpenDevice(name));
+    const cpu::ByteRoutines& routines = static_cast<cpu::CpuDevice&>(*device).set.byte_routines;
+    std::array<uint8_t, 61> levels{}, out{};
+    std::iota(levels.begin(), levels.end(), 0);
+    for (const float multiplier : {0.5f, 0x1.555556p-3f, 0x1.555554p-3f, 0.1f, 0.3f, 1e30f}) {
+      for (const int32_t start : {-300, -30, 0, 333, INT32_MIN, INT32_MAX - 60}) {
+        const ByteRange range{.zero = 101, .low = 2, .high = 250};
+        routines.average({levels.data(), 1, 0, 1, 0, 61, nullptr, start, multiplier, range},
+                         out.data());
+        for (const uint8_t level : levels) {
+          ASSERT_EQ(out[level], Requantize(start + level, multiplier, range)) << name;
+        }
+      }
+    }
+  }
 }
 
 TEST(Bytes, Convolutions) {
@@ -74,7 +97,12 @@ TEST(Bytes, LargeLayersAreCutIntoBandsAndFollowNewShapes) {
 TEST(Bytes, TheLargestProductsDoNotSaturate) {
   for (const float weight : {-128.0f, 127.0f}) {
     TestGraph g;
-    const ValueId x = g.Add(Dequantize(), {g.In({9, 64}, DataType::kUInt8)});
+    // Each level becomes 0 or 255.
+    std::string table(128, '\0');
+    table.resize(256, '\xff');
+    const ValueId levels = g.Add(Lookup(), {g.In({9, 64}, DataType::kUInt8),
+                                            Take(g.b.Constant(DataType::kUInt8, {256}, table))});
+    const ValueId x = g.Add(Dequantize(), {levels});
     std::vector<float> weights(size_t{64} * 40, weight);
     std::fill_n(weights.begin(), 40, 1.0f);
     const Graph graph = g.Finish({g.Add(MatMul(), {x, g.Floats({64, 40}, weights)})});
@@ -85,7 +113,9 @@ TEST(Bytes, TheLargestProductsDoNotSaturate) {
 TEST(Bytes, MatrixProducts) {
   ForSeeds(40, [](TestGraph& g) {
     QuantizedGraph q(g);
-    const Shape x = g.AnyShape(static_cast<int>(g.Between(1, 2))) + Shape{g.Between(1, 200)};
+    // Depths of whole squares go to i8mm.
+    const int64_t depth = RoundUp(g.Between(1, 200), g.OneOf({1, 8}));
+    const Shape x = g.AnyShape(static_cast<int>(g.Between(1, 2))) + Shape{depth};
     const ValueId y =
         g.Add(MatMul(), {q.In(x), q.Weights({x.back(), g.Between(1, 200)}, g.Coin())});
     ExpectSameBits(g.Finish({g.Coin() ? q.Bytes(y) : y}), {.kernel = "IntegerConv"});
@@ -95,7 +125,8 @@ TEST(Bytes, MatrixProducts) {
 TEST(Bytes, DynamicProducts) {
   ForSeeds(40, [](TestGraph& g) {
     QuantizedGraph q(g);
-    const Shape x = g.AnyShape(static_cast<int>(g.Between(1, 2))) + Shape{g.Between(91, 200)};
+    const int64_t depth = RoundUp(g.Between(91, 200), g.OneOf({1, 8}));
+    const Shape x = g.AnyShape(static_cast<int>(g.Between(1, 2))) + Shape{depth};
     const int64_t columns = g.Between(91, 200);
     const ValueId y =
         g.Add(MatMul(), {g.In(x), q.Weights({x.back(), columns}, g.Coin()), g.Weights({columns})});

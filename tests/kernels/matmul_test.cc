@@ -1,4 +1,5 @@
 #include "harness/harness.h"
+#include "lite/kernels/cpu/device.h"
 
 namespace skiff::lite {
 namespace {
@@ -18,6 +19,39 @@ TEST(MatMul, BatchedAndBroadcast) {
 TEST(MatMul, AnEmptySumIsTheBias) {
   TestGraph g;
   ExpectMatchesHost(g.Finish({g.Add(MatMul(), {g.In({3, 0}), g.In({0, 5}), g.Weights({5})})}));
+}
+
+// Sums far past float16's range, of terms that all have one sign, in columns of very unlike sizes.
+TEST(MatMul, Float16NeitherOverflowsNorDriftsOverLongRows) {
+  constexpr int64_t kRows = 6, kDepth = 5003, kColumns = 37;
+  std::vector<float> x(kRows * kDepth), weights(kDepth * kColumns);
+  for (int64_t i = 0; i < std::ssize(x); ++i) {
+    x[i] = std::ldexp(65504.0f - static_cast<float>(i * 7919 % 9001),
+                      -4 * static_cast<int>(i / kDepth));
+  }
+  for (int64_t i = 0; i < std::ssize(weights); ++i) {
+    weights[i] =
+        std::ldexp(static_cast<float>(900 + i * 31 % 199), static_cast<int>(i % kColumns) - 31);
+  }
+  TestGraph g;
+  const auto graph = std::make_shared<Graph>(
+      g.Finish({g.Add(MatMul(), {g.In({kRows, kDepth}), g.Floats({kDepth, kColumns}, weights)})}));
+  const Tensor input{.shape = {kRows, kDepth}, .data = x.data()};
+  const auto host = OpenExecutor(*graph, "host");
+  Take(host->Run({&input, 1}));
+  const std::vector<float> want = ElementsOf(host->output(0));
+  for (const bool fp16 : {false, true}) {
+    Backends backends = Take(OpenBackends("cpu"));
+    backends.fp16 = fp16;
+    const bool rounds =
+        fp16 && static_cast<cpu::CpuDevice&>(*backends.devices[0]).set.half_routines != nullptr;
+    const auto executor = Take(Executor::Create(graph, {backends}));
+    Take(executor->Run({&input, 1}));
+    EXPECT_EQ(executor->Reports().back().kernel.find("fp16") != std::string::npos, rounds);
+    for (size_t i = 0; i < want.size(); ++i) {
+      ASSERT_NEAR(executor->output(0).as()[i] / want[i], 1, rounds ? 2e-3 : 1e-5) << i;
+    }
+  }
 }
 
 }  // namespace

@@ -42,8 +42,9 @@ void Blocking::Run(const Call& call, Body body) const {
 
 void RunGemm(const Call& call, const Epilogue& epilogue, Gemm gemm, int64_t pixel,
              int64_t pixel_step) {
-  constexpr int64_t kSlabFloats = kCacheFloats / 2;
+  const int64_t slab_floats = CachesOf(call).second_floats / (gemm.halves != nullptr ? 1 : 2);
   const Routines& routines = RoutinesOf(call);
+  const int64_t unit = gemm.halves != nullptr ? HalfColumns::kTileColumns : routines.tile_columns;
   const int64_t channels = call.out().shape.back();
   gemm.bias = BiasOf(call);
   float* const origin = std::exchange(gemm.out, gemm.out + pixel * channels);
@@ -53,19 +54,18 @@ void RunGemm(const Call& call, const Epilogue& epilogue, Gemm gemm, int64_t pixe
   // Each slab of weights stays in cache while all the rows pass over it.
   const Range rows{gemm.row_begin, gemm.row_end}, columns{gemm.column_begin, gemm.column_end};
   const int64_t weights = rows.size() <= 2 ? 0 : gemm.segment_count * gemm.depth * columns.size();
-  const int64_t slabs = weights <= kSlabFloats
-                            ? 1
-                            : std::min(DivideUp(weights, kSlabFloats),
-                                       DivideUp(columns.size(), routines.tile_columns));
+  const int64_t slabs = weights <= slab_floats ? 1
+                                               : std::min(DivideUp(weights, slab_floats),
+                                                          DivideUp(columns.size(), unit));
   const int64_t bands = epilogue.has_rest() ? DivideUp(rows.size(), 96) : 1;
   for (int64_t s = 0; s < slabs; ++s) {
-    const Range slab = Share(columns.size(), slabs, s, routines.tile_columns);
+    const Range slab = Share(columns.size(), slabs, s, unit);
     gemm.column_begin = columns.begin + slab.begin;
     gemm.column_end = columns.begin + slab.end;
     // Meanwhile the next slab arrives. After the last come the next layer's weights.
     int64_t ahead[8];
     gemm.ahead = ahead;
-    gemm.ahead_count = weights < kSlabFloats / 2 ? 0 : routines.tile_columns / kPanel * 4;
+    gemm.ahead_count = weights < slab_floats / 2 ? 0 : routines.tile_columns / kPanel * 4;
     for (int i = 0; i < 8; ++i) {
       ahead[i] = (RoundUp(slab.size(), kPanel) + i / 4 * kPanel) * gemm.b_rows + i % 4 * kPanel;
     }
@@ -73,7 +73,7 @@ void RunGemm(const Call& call, const Epilogue& epilogue, Gemm gemm, int64_t pixe
       const Range band = Share(rows.size(), bands, b);
       gemm.row_begin = rows.begin + band.begin;
       gemm.row_end = rows.begin + band.end;
-      routines.gemm(gemm);
+      (gemm.halves != nullptr ? InstructionSetOf(call).half_routines->gemm : routines.gemm)(gemm);
       epilogue.RunRest(call, {origin, pixel + gemm.row_begin * pixel_step, band.size(),
                               gemm.column_begin, gemm.column_end, pixel_step});
     }

@@ -6,9 +6,6 @@
 
 namespace skiff::lite::cpu {
 
-// What a block may keep in the second-level cache, in floats.
-inline constexpr int64_t kCacheFloats = 48 * 1024;
-
 struct Range {
   int64_t begin, end;
   int64_t size() const { return end - begin; }

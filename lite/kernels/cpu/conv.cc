@@ -7,6 +7,10 @@ namespace skiff::lite::cpu {
 namespace {
 
 class ConvKernel final : public Kernel {
+ public:
+  explicit ConvKernel(bool may_round) : may_round_(may_round) {}
+
+ private:
   Needs Plan(const Call& call) override {
     Needs needs = epilogue_.Plan(call);
     shape_ = ConvShape(call);
@@ -16,10 +20,15 @@ class ConvKernel final : public Kernel {
       needs.method = "winograd";
       return needs;
     }
-    needs.method = shape_.FlattenIfPointwise() ? "pointwise" : "direct";
+    const bool pointwise = shape_.FlattenIfPointwise();
     direct_.Plan(shape_);
-    blocking_ = Blocking(call, {shape_.images, shape_.y.out, shape_.x.out, shape_.outputs,
-                                shape_.weight_rows(), direct_.BandRows()});
+    needs.method = pointwise ? "pointwise" : "direct";
+    if (may_round_ && direct_.PlanInHalf(call)) {
+      needs.method = pointwise ? "pointwise, fp16" : "direct, fp16";
+    }
+    blocking_ =
+        Blocking(call, {shape_.images, shape_.y.out, shape_.x.out, shape_.outputs,
+                        shape_.weight_rows(), direct_.BandRows(call), direct_.column_unit()});
     needs.scratch_bytes =
         direct_.ScratchElements(blocking_.most_rows()) * SizeOf(DataType::kFloat32);
     return needs;
@@ -37,6 +46,7 @@ class ConvKernel final : public Kernel {
     return {};
   }
 
+  const bool may_round_;  // To float16.
   Epilogue epilogue_;
   ConvShape shape_;
   Winograd winograd_;
@@ -49,6 +59,7 @@ class ConvKernel final : public Kernel {
 
 int ClaimConv(const Site& site) { return site.in()[0].rank() <= 4 ? ClaimWithEpilogue(site) : 0; }
 
-std::unique_ptr<Kernel> CreateConv() { return Create<ConvKernel>(); }
+std::unique_ptr<Kernel> CreateConv() { return std::make_unique<ConvKernel>(false); }
+std::unique_ptr<Kernel> CreateHalfConv() { return std::make_unique<ConvKernel>(true); }
 
 }  // namespace skiff::lite::cpu

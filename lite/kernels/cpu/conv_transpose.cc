@@ -53,8 +53,9 @@ class ConvTransposeKernel final : public Kernel {
     const int64_t rows = DivideUp(y.out, y.stride);
     overlap_ = rows_.size() - rows;
     blocking_ = Blocking(
-        call, {shape_.images, rows, DivideUp(x.out, x.stride), shape_.outputs, shape_.weight_rows(),
-               copies_ ? std::max(kCacheFloats / (line_ + 1), overlap_ + 1) : INT64_MAX});
+        call,
+        {shape_.images, rows, DivideUp(x.out, x.stride), shape_.outputs, shape_.weight_rows(),
+         copies_ ? std::max(CachesOf(call).second_floats / (line_ + 1), overlap_ + 1) : INT64_MAX});
     if (copies_) {
       needs.scratch_bytes = (blocking_.most_rows() + overlap_) * line_ * SizeOf(DataType::kFloat32);
     }

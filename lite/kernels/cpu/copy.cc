@@ -100,7 +100,7 @@ class CopyKernel final : public Kernel {
     // Regions often interleave, as in joining channels; small shares let them meet in the cache.
     const int64_t count = call.out().bytes() / SizeOf(DataType::kFloat32);
     int64_t parts = call.pool.Parts(count * kElementCost);
-    if (regions_.size() > 1) parts *= DivideUp(count / parts + 1, kCacheFloats);
+    if (regions_.size() > 1) parts *= DivideUp(count / parts + 1, CachesOf(call).second_floats);
     call.pool.Run(parts, [&](int64_t part, int) {
       for (const Region& region : regions_) CopyShare(call, region, parts, part);
     });

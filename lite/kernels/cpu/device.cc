@@ -21,6 +21,9 @@ SKIFF_DECLARE_ROUTINES(ssse3)
 SKIFF_DECLARE_ROUTINES(i8mm)
 SKIFF_DECLARE_ROUTINES(dotprod)
 SKIFF_DECLARE_ROUTINES(neon)
+namespace fp16 {
+extern const HalfRoutines kHalfRoutines;
+}
 
 // The routines of `base`, but those that multiply bytes from `products`.
 #define SKIFF_ROUTINES(base, products) \
@@ -51,18 +54,30 @@ auto Candidates() {
   });
 #elif defined(__aarch64__)
   // Linux sets only the bits that all cores have. Older headers lack these names.
-  constexpr uint64_t kHwcapDotProduct = 1 << 20, kHwcap2MatrixInt8 = 1 << 13;
+  constexpr uint64_t kHwcapHalves = 1 << 10, kHwcapDotProduct = 1 << 20,
+                     kHwcap2MatrixInt8 = 1 << 13;
+  const HalfRoutines* halves =
+      (getauxval(AT_HWCAP) & kHwcapHalves) != 0 ? &fp16::kHalfRoutines : nullptr;
   const bool has_dot = (getauxval(AT_HWCAP) & kHwcapDotProduct) != 0;
   const bool has_i8mm = has_dot && (getauxval(AT_HWCAP2) & kHwcap2MatrixInt8) != 0;
   return std::to_array<Candidate>({
-      {{"i8mm", SKIFF_ROUTINES(neon, dotprod), &i8mm::kByteProduct}, has_i8mm},
-      {{"dotprod", SKIFF_ROUTINES(neon, dotprod)}, has_dot},
+      {{"i8mm", SKIFF_ROUTINES(neon, dotprod), halves, &i8mm::kByteProduct}, has_i8mm},
+      {{"dotprod", SKIFF_ROUTINES(neon, dotprod), halves}, has_dot},
+      {{"fp16", SKIFF_ROUTINES(neon, neon), halves}, halves != nullptr},
       {{"neon", SKIFF_ROUTINES(neon, neon)}, true},
   });
 #else
   constexpr uint32_t kHwcapNeon = 1 << 12;
   return std::to_array<Candidate>(
       {{{"neon", SKIFF_ROUTINES(neon, neon)}, (getauxval(AT_HWCAP) & kHwcapNeon) != 0}});
+#endif
+}
+
+Caches CachesHere() {
+#if defined(__x86_64__)
+  return {};  // The defaults were tuned there.
+#else
+  return ReadCaches();
 #endif
 }
 
@@ -85,7 +100,7 @@ Result<std::shared_ptr<Device>> OpenDevice(std::string_view max_isa) {
   for (const auto& [set, available] : Candidates()) {
     allowed |= max_isa == set.name;
     if (allowed && available) {
-      return std::shared_ptr<Device>(std::make_shared<CpuDevice>(set));
+      return std::shared_ptr<Device>(std::make_shared<CpuDevice>(set, CachesHere()));
     }
     names += Cat(names.empty() ? "" : ", ", set.name);
   }

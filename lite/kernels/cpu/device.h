@@ -3,6 +3,7 @@
 
 #include "lite/core/kernel.h"
 #include "lite/kernels/cpu/byte_routines.h"
+#include "lite/kernels/cpu/caches.h"
 
 namespace skiff::lite::cpu {
 
@@ -12,16 +13,22 @@ struct InstructionSet {
   const ByteRoutines& byte_routines;
   const ByteProduct& byte_product;
   ByteDepthwiseRoutine& byte_depthwise;
+  const HalfRoutines* half_routines = nullptr;
   const ByteProduct* by_matrices = nullptr;  // See kMatrixSide.
 };
 
 struct CpuDevice final : Device {
-  explicit CpuDevice(const InstructionSet& set) : Device(Target::kCpu), set(set) {}
+  explicit CpuDevice(const InstructionSet& set, const Caches& caches = {})
+      : Device(Target::kCpu), set(set), caches(caches) {}
   const InstructionSet set;
+  const Caches caches;
 };
 
 inline const InstructionSet& InstructionSetOf(const Call& call) {
   return static_cast<const CpuDevice&>(call.device).set;
+}
+inline const Caches& CachesOf(const Call& call) {
+  return static_cast<const CpuDevice&>(call.device).caches;
 }
 inline const Routines& RoutinesOf(const Call& call) { return InstructionSetOf(call).routines; }
 inline const ByteRoutines& ByteRoutinesOf(const Call& call) {

@@ -21,11 +21,12 @@ void DirectConv::Plan(const ConvShape& shape, int64_t unit) {
 }
 
 // A band is as small as keeps the weights' traffic and the copied overlap minor.
-int64_t DirectConv::BandRows() const {
+int64_t DirectConv::BandRows(const Call& call) const {
   if (!copies_ && shape_.groups == 1) return INT64_MAX;
-  const int64_t least_pixels = shape_.weight_rows() * shape_.outputs > kCacheFloats ? 256 : 48;
-  return std::max({kCacheFloats / 4 / (line() * shape_.y.stride + 1),
-                   DivideUp(least_pixels, shape_.x.out), shape_.y.extent() / shape_.y.stride});
+  const int64_t cache = CachesOf(call).second_floats;
+  const int64_t least_pixels = shape_.weight_rows() * shape_.outputs > cache ? 256 : 48;
+  return std::max({cache / 4 / (line() * shape_.y.stride + 1), DivideUp(least_pixels, shape_.x.out),
+                   shape_.y.extent() / shape_.y.stride});
 }
 
 int64_t DirectConv::ScratchElements(int64_t rows) const {
@@ -37,6 +38,7 @@ void DirectConv::Run(const Call& call, const Epilogue& epilogue, const Memory& m
   auto gemm = Describe<Gemm>(memory.in, memory.scratch, 0.0f, image, rows);
   std::tie(gemm.column_begin, gemm.column_end) = std::pair(columns.begin, columns.end);
   gemm.out = memory.out;
+  gemm.halves = halves_.columns();
   shape_.RunGroups(call, epilogue, gemm, (image * shape_.y.out + rows.begin) * shape_.x.out);
 }
 

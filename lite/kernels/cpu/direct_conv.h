@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lite/kernels/cpu/conv_shape.h"
+#include "lite/kernels/cpu/half_weights.h"
 
 namespace skiff::lite::cpu {
 
@@ -17,9 +18,14 @@ class DirectConv {
 
   // Each segment is read, and has its weights, in whole multiples of `unit`.
   void Plan(const ConvShape& shape, int64_t unit = 1);
+  // After Plan. Multiplies in float16 where that is possible and pays, and says whether it does.
+  bool PlanInHalf(const Call& call) {
+    return halves_.Plan(call, shape_.groups == 1 ? shape_.y.out * shape_.x.out : 0);
+  }
+  int64_t column_unit() const { return halves_.column_unit(); }
   int64_t depth() const { return depth_; }  // Of a segment.
   // How many rows of output to compute at once, where that is limited.
-  int64_t BandRows() const;
+  int64_t BandRows(const Call& call) const;
   int64_t ScratchElements(int64_t rows) const;
   void Run(const Call& call, const Epilogue& epilogue, const Memory& memory, int64_t image,
            Range rows, Range columns) const;
@@ -49,6 +55,7 @@ class DirectConv {
 
   ConvShape shape_;
   std::vector<Gemm::Segment> segments_;
+  HalfWeights halves_;
   int64_t depth_ = 0, width_ = 0;
   bool copies_ = false;
 };

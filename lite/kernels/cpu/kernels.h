@@ -37,6 +37,11 @@ std::unique_ptr<Kernel> CreateNms();
 std::unique_ptr<Kernel> CreateCopy();
 Status RunScatter(const Call& call);
 
+// These may multiply in float16. Their tensors are still float32.
+std::unique_ptr<Kernel> CreateHalfConv();
+std::unique_ptr<Kernel> CreateHalfMatMul();
+std::unique_ptr<Kernel> CreateHalfSeparable();
+
 // The kernels on quantized bytes.
 bool HasConstantWeights(const Site& site);
 int ClaimByteConv(const Site& site);

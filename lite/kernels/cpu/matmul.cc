@@ -1,23 +1,31 @@
 #include "lite/core/ops/matmul.h"
 
 #include "lite/kernels/cpu/blocking.h"
+#include "lite/kernels/cpu/half_weights.h"
 #include "lite/kernels/cpu/kernels.h"
 
 namespace skiff::lite::cpu {
 namespace {
 
 class MatMulKernel final : public Kernel {
+ public:
+  explicit MatMulKernel(bool may_round) : may_round_(may_round) {}
+
+ private:
   Needs Plan(const Call& call) override {
     const Tensor& out = call.graph.Out(call.nodes[0])[0];
     const int64_t columns = out.shape.back(), all_rows = out.count() / columns;
     // With one matrix of weights, the whole batch is one product.
     shared_ = MatMul::Batch(call.in()[1]).Product() == 1;
     rows_ = shared_ ? all_rows : out.shape[out.rank() - 2];
+    Needs needs = epilogue_.Plan(call);
+    if (may_round_ && halves_.Plan(call, shared_ ? rows_ : 0)) needs.method = "fp16";
     blocking_ = Blocking(call, {.images = all_rows / rows_,
                                 .rows = rows_,
                                 .columns = columns,
-                                .depth = call.in()[0].shape.back()});
-    return epilogue_.Plan(call);
+                                .depth = call.in()[0].shape.back(),
+                                .column_unit = halves_.column_unit()});
+    return needs;
   }
 
   Status Run(const Call& call) override {
@@ -39,12 +47,15 @@ class MatMulKernel final : public Kernel {
                .b_rows = in[1].shape.Product(0, in[1].rank() - 1),
                .column_begin = columns.begin,
                .column_end = columns.end,
-               .out = call.out().as()},
+               .out = call.out().as(),
+               .halves = halves_.columns()},
               matrix * rows_);
     });
     return {};
   }
 
+  const bool may_round_;  // To float16.
+  HalfWeights halves_;
   Epilogue epilogue_;
   Blocking blocking_;
   int64_t rows_ = 0;
@@ -57,6 +68,7 @@ int ClaimMatMul(const Site& site) {
   return site.in()[0].type == DataType::kFloat32 ? ClaimWithEpilogue(site) : 0;
 }
 
-std::unique_ptr<Kernel> CreateMatMul() { return Create<MatMulKernel>(); }
+std::unique_ptr<Kernel> CreateMatMul() { return std::make_unique<MatMulKernel>(false); }
+std::unique_ptr<Kernel> CreateHalfMatMul() { return std::make_unique<MatMulKernel>(true); }
 
 }  // namespace skiff::lite::cpu

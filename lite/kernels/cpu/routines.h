@@ -17,6 +17,15 @@ struct Finish {
   float low = 0, high = 0, gate_scale = 0, gate_shift = 0, scale = 0, shift = 0;
 };
 
+// Weights rounded to float16, in panels. Each column is to be multiplied by its scale.
+struct HalfColumns {
+  static constexpr int64_t kRowUnit = 8, kTileColumns = 32;
+
+  const uint16_t* weights;
+  int64_t rows;  // Padded with zeros to a multiple of kRowUnit.
+  const float* scales;
+};
+
 // out[row][column] = finish(bias[column] + the sum over segments and k < depth of
 //                           a[row][segment.a + k] * b[segment.b + k][column]).
 struct Gemm {
@@ -42,6 +51,9 @@ struct Gemm {
   // ahead[t] floats past every fourth row of b.
   const int64_t* ahead = nullptr;
   int64_t ahead_count = 0;
+  // What HalfRoutines::gemm reads instead of b. Its segments take all their rows in order, and its
+  // columns begin at a panel's edge.
+  const HalfColumns* halves = nullptr;
 };
 
 // A block of rows and channels of one image that a window slides over.
@@ -117,6 +129,11 @@ struct Routines {
   // As host::NmsKernel describes.
   bool (*overlaps_any)(const float* box, const float* others, int64_t step, int64_t count,
                        float size_offset, float limit);
+};
+
+struct HalfRoutines {
+  void (*gemm)(const Gemm&);
+  void (*round_panel)(const float* panel, int64_t rows, uint16_t* halves, float* scales);
 };
 
 }  // namespace skiff::lite::cpu

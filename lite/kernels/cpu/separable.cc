@@ -8,10 +8,15 @@
 namespace skiff::lite::cpu {
 namespace {
 
-// Every band passes over all the weights, so they must stay in cache beside it.
-constexpr int64_t kMostWeights = kCacheFloats / 2;
+// Every band passes over all the weights, so they must stay in cache beside it. Claims know no
+// device, so they go by the usual size.
+constexpr int64_t kUsualCache = Caches().second_floats, kMostWeights = kUsualCache / 2;
 
 class SeparableKernel final : public Kernel {
+ public:
+  explicit SeparableKernel(bool may_round) : may_round_(may_round) {}
+
+ private:
   struct Layer {
     int first = 0, count = 0;  // Among the claimed nodes; count is 0 if the layer is absent.
     ConvShape shape;
@@ -26,6 +31,7 @@ class SeparableKernel final : public Kernel {
 
   Needs Plan(const Call& call) override {
     int64_t cost = 0;
+    bool rounds = false;
     Layer* layer = IsDepthwise(call.graph, call.nodes[0]) ? &middle_ : &head_;
     for (int first = 0; first < std::ssize(call.nodes);
          first += layer->count, layer = layer == &head_ ? &middle_ : &tail_) {
@@ -35,14 +41,17 @@ class SeparableKernel final : public Kernel {
       const Call own = layer->Within(call);
       if (layer->epilogue.Plan(own).declined || own.in()[0].count() == 0) return {.declined = true};
       layer->shape = ConvShape(own);
-      if (layer != &middle_) layer->dense.Plan(layer->shape);
+      if (layer != &middle_) {
+        layer->dense.Plan(layer->shape);
+        rounds |= may_round_ && layer->dense.PlanInHalf(own);
+      }
       cost += call.graph.MultiplyAdds(own.nodes[0]) + own.out().count() * kElementCost;
     }
 
     const WindowAxis& y = middle_.shape.y;
     const int64_t in_row = middle_.shape.x.in * middle_.shape.channels, shares = call.pool.shares();
-    band_rows_ = std::clamp<int64_t>(kCacheFloats / 2 / (y.stride * in_row + middle_.row_floats()),
-                                     1, y.out);
+    band_rows_ = std::clamp<int64_t>(
+        CachesOf(call).second_floats / 2 / (y.stride * in_row + middle_.row_floats()), 1, y.out);
     ring_rows_ = head_.count > 0 ? (band_rows_ - 1) * y.stride + y.extent() : 0;
     band_at_ = RoundUp(ring_rows_ * in_row, kPanel);
     padded_at_ =
@@ -52,7 +61,8 @@ class SeparableKernel final : public Kernel {
     parts_ = std::min({DivideUp(call.pool.Parts(cost), middle_.shape.images), worthwhile, y.out});
     const int64_t padded =
         std::max(head_.dense.ScratchElements(ring_rows_), tail_.dense.ScratchElements(band_rows_));
-    return {.scratch_bytes = (padded_at_ + padded) * SizeOf(DataType::kFloat32), .method = "bands"};
+    return {.scratch_bytes = (padded_at_ + padded) * SizeOf(DataType::kFloat32),
+            .method = rounds ? "bands, fp16" : "bands"};
   }
 
   Status Run(const Call& call) override {
@@ -96,6 +106,7 @@ class SeparableKernel final : public Kernel {
     }
   }
 
+  const bool may_round_;  // To float16.
   Layer head_, middle_, tail_;
   int64_t band_rows_ = 1, ring_rows_ = 0, parts_ = 1;
   int64_t band_at_ = 0, padded_at_ = 0;  // In a thread's scratch, after the ring.
@@ -132,7 +143,7 @@ int ClaimSeparable(const Site& site) {
   }
   if (!IsDepthwise(site.graph, middle->nodes[0])) return 0;
   const int64_t size = middle->in()[0].shape.Product(1, 4);
-  if (size != kOpen && size <= kCacheFloats) return 0;
+  if (size != kOpen && size <= kUsualCache) return 0;
   const bool has_head = count > 0;
   count += ClaimWithEpilogue(*middle);
   const std::optional<Site> tail = ConvAfter(site, count);
@@ -140,6 +151,7 @@ int ClaimSeparable(const Site& site) {
   return has_head ? count : 0;
 }
 
-std::unique_ptr<Kernel> CreateSeparable() { return Create<SeparableKernel>(); }
+std::unique_ptr<Kernel> CreateSeparable() { return std::make_unique<SeparableKernel>(false); }
+std::unique_ptr<Kernel> CreateHalfSeparable() { return std::make_unique<SeparableKernel>(true); }
 
 }  // namespace skiff::lite::cpu

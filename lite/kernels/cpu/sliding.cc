@@ -45,7 +45,8 @@ class DepthwiseKernel final : public SlidingKernel {
     Needs needs = epilogue_.Plan(call);
     const Geometry geometry = call.op<Conv>().Measure(call.in());
     const int64_t row = geometry[2].out * call.in()[1].shape.back();
-    PlanBlocks(call, geometry, epilogue_.has_rest() ? DivideUp(kCacheFloats / 4, row) : INT64_MAX);
+    PlanBlocks(call, geometry,
+               epilogue_.has_rest() ? DivideUp(CachesOf(call).second_floats / 4, row) : INT64_MAX);
     needs.method = "depthwise";
     return needs;
   }

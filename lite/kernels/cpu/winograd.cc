@@ -34,7 +34,7 @@ int64_t Winograd::Plan(const Call& call, const ConvShape& shape) {
   tiles_ = TilesOf(shape);
   // Fewer tiles in a block stay in cache; more of them share each transform of the weights.
   const int64_t most_tiles =
-      std::clamp<int64_t>(2 * kCacheFloats / (kPoints * shape.channels), 36, 60);
+      std::clamp<int64_t>(2 * CachesOf(call).second_floats / (kPoints * shape.channels), 36, 60);
   tile_parts_ = DivideUp(tiles_, most_tiles);
   column_parts_ = 1;
   if (shape.images * tile_parts_ % shares != 0) {

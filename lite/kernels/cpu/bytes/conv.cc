@@ -29,11 +29,12 @@ class ByteConvKernel final : public Kernel {
     columns_ = weights_.Apply(columns);
     const ByteProduct& product = weights_.product();
     const int64_t hot_rows =
-        epilogue_.has_rest() ? DivideUp(kCacheFloats, shape_.x.out * shape_.outputs) : INT64_MAX;
+        epilogue_.has_rest() ? DivideUp(CachesOf(call).second_floats, shape_.x.out * shape_.outputs)
+                             : INT64_MAX;
     blocking_ = Blocking(
         call, {shape_.images, shape_.y.out, shape_.x.out, shape_.outputs,
                weights.rows() / product.speedup,
-               std::min(direct_.BandRows(), std::max<int64_t>(hot_rows, 96 / shape_.x.out)),
+               std::min(direct_.BandRows(call), std::max<int64_t>(hot_rows, 96 / shape_.x.out)),
                product.tile_columns});
     needs.scratch_bytes = direct_.ScratchElements(blocking_.most_rows()) + kQuad;
     return needs;

@@ -7,9 +7,6 @@
 namespace skiff::lite::cpu {
 namespace {
 
-// Each vector of channels passes over the whole band, so that should stay in the first cache.
-constexpr int64_t kBandBytes = 24 * 1024;
-
 class ByteDepthwiseKernel final : public Kernel {
   Needs Plan(const Call& call) override {
     Needs needs = epilogue_.Plan(call, false);
@@ -28,7 +25,9 @@ class ByteDepthwiseKernel final : public Kernel {
 
     width_ = (x.out - 1) * x.stride + x.extent();
     const int64_t line = width_ * shape_.channels;
-    const int64_t rows = std::max(kBandBytes / line - y.extent(), y.extent()) / y.stride + 1;
+    // Each vector of channels passes over the whole band, so that should stay in the first cache.
+    const int64_t rows =
+        std::max(CachesOf(call).first_bytes / line - y.extent(), y.extent()) / y.stride + 1;
     // Blocks are cut at pairs of rows, which the routine takes together.
     blocking_ = Blocking(call, {shape_.images, DivideUp(y.out, 2), 2 * x.out, shape_.channels,
                                 weights.rows(), DivideUp(rows, 2)});

@@ -16,7 +16,7 @@ class DynamicMatMulKernel final : public Kernel {
         !weights_.Plan(call, call.in()[1], ColumnsOf(DynamicMatMul::Weights(call.in())),
                        weights[0] % kMatrixSide == 0 ? rows_ : 0);
     const ByteProduct& product = weights_.product();
-    const int64_t hot_rows = std::max<int64_t>(kCacheFloats / weights[1], 96);
+    const int64_t hot_rows = std::max<int64_t>(CachesOf(call).second_floats / weights[1], 96);
     blocking_ = Blocking(call, {1, rows_, 1, weights[1], weights[0] / product.speedup,
                                 epilogue_.has_rest() ? hot_rows : INT64_MAX, product.tile_columns});
     needs.scratch_bytes = DynamicProduct::BytesFor(rows_, weights[0]);
