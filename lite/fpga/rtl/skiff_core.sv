@@ -254,7 +254,7 @@ module skiff_core #(
       .SCRATCH_BYTES(SCRATCH_BYTES)
   ) store (
       .start(start[STORES]),
-      .stamps(32'(opcodes[STORES]) == skiff_pkg::STAMP),
+      .opcode(opcodes[STORES]),
       .transfer(transfers[STORES]),
       .finish(finish[STORES]),
       .illegal(illegal[STORES]),

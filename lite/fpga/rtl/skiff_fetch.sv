@@ -27,36 +27,40 @@ module skiff_fetch (
   logic [31:0] unrequested;
   logic [6:0] room;
   logic valid, unused_full, unused_empty;
-  logic [3:0] engine, chosen;
-  logic [3:0] beats_left;  // Of the command that is being dealt.
-  wire [31:0] opcode = pushed[31:0];
+  logic [3:0] engine;  // Of the command that is being dealt, or zero.
+  logic [3:0] chosen, beats_left;
   wire requests = request_valid && request_ready;
   wire pops = push != 0;
 
   assign request_valid = unrequested != 0 && room >= 7'(STRIDE);
   assign request = {address, unrequested < STRIDE ? 20'(unrequested[3:0]) : 20'(STRIDE)};
 
+  // Every beat is decoded on its way in, as if it began a command: a memory's output comes too late.
+  wire [31:0] opcode = beat[31:0];
+  wire [3:0] decoded = {
+    opcode[31:4] == 0 && opcode[3:0] >= 4'(skiff_pkg::CONVOLVE) &&
+        opcode[3:0] <= 4'(skiff_pkg::TABLE),
+    opcode == skiff_pkg::WEIGHTS,
+    opcode == skiff_pkg::STORE || opcode == skiff_pkg::STAMP,
+    opcode == skiff_pkg::LOAD
+  };
+
   skiff_fifo #(
+      .WIDTH(132),
       .DEPTH(ROOM)
   ) list (
       .clock,
       .clear,
       .push (beat_valid),
-      .in   (beat),
+      .in   ({decoded, beat}),
       .full (unused_full),
       .empty(unused_empty),
       .valid,
-      .out  (pushed),
+      .out  ({chosen, pushed}),
       .pop  (pops)
   );
 
-  assign chosen = {
-    opcode >= skiff_pkg::CONVOLVE && opcode <= skiff_pkg::TABLE,
-    opcode == skiff_pkg::WEIGHTS,
-    opcode == skiff_pkg::STORE || opcode == skiff_pkg::STAMP,
-    opcode == skiff_pkg::LOAD
-  };
-  assign push = valid && beats_left != 0 ? engine & ~full : '0;
+  assign push = valid ? engine & ~full : '0;
 
   always_ff @(posedge clock) begin
     if (requests) begin
@@ -65,22 +69,23 @@ module skiff_fetch (
     end
     room <= room - (requests ? 7'(STRIDE) : 7'd0) + 7'(pops);
 
-    if (beats_left == 0 && valid) begin
+    if (engine == 0 && valid) begin
       engine <= chosen;
       beats_left <= chosen[3] ? 4'd8 : 4'd2;
       illegal <= chosen == 0;
     end
     if (pops) begin
       beats_left <= beats_left - 1'b1;
+      if (beats_left == 1) engine <= '0;
       dispatched <= dispatched + 1;
     end
-    if (dispatched == list_beats) {finished, illegal} <= beats_left == 0 ? 2'b10 : 2'b01;
+    if (dispatched == list_beats) {finished, illegal} <= engine == 0 ? 2'b10 : 2'b01;
 
     if (clear) begin
       address <= list_address;
       unrequested <= list_beats;
       room <= 7'(ROOM);
-      {beats_left, dispatched, finished, illegal} <= '0;
+      {engine, dispatched, finished, illegal} <= '0;
     end
   end
 endmodule

@@ -16,21 +16,27 @@ module skiff_fifo #(
   localparam int BITS = $clog2(DEPTH);
 
   logic [WIDTH-1:0] words[DEPTH];
-  logic [BITS:0] head, tail;
-  wire advances = head != tail && (!valid || pop);
+  logic [BITS-1:0] head, tail;
+  logic [BITS:0] count;  // Of the words behind `out`.
+  logic stocked;
+  wire advances = stocked && (!valid || pop);
 
-  assign full  = (head ^ tail) == {1'b1, {BITS{1'b0}}};
-  assign empty = head == tail && !valid;
+  assign full  = count[BITS];
+  assign empty = !stocked && !valid;
 
   always_ff @(posedge clock) begin
-    if (push) words[tail[BITS-1:0]] <= in;
-    if (advances) out <= words[head[BITS-1:0]];
+    if (push) words[tail] <= in;
+    if (advances) out <= words[head];
   end
 
   always_ff @(posedge clock) begin
     if (push) tail <= tail + 1'b1;
     if (advances) head <= head + 1'b1;
+    if (push != advances) begin
+      count   <= push ? count + 1'b1 : count - 1'b1;
+      stocked <= push || count != 1;
+    end
     valid <= advances || (valid && !pop);
-    if (clear) {head, tail, valid} <= '0;
+    if (clear) {head, tail, count, stocked, valid} <= '0;
   end
 endmodule

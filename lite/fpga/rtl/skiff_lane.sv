@@ -117,7 +117,7 @@ module skiff_lane #(
   end
 
   logic [7:0] rounded;
-  logic [7:0] lookup[256];
+  (* no_rw_check *) logic [7:0] lookup[256];  // No command both fills and reads it.
 
   skiff_requantize requantize (
       .clock,

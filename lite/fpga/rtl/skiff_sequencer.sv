@@ -22,16 +22,13 @@ module skiff_sequencer #(
   localparam int COUNT = skiff_pkg::COUNT_BITS;
   localparam int SPAN = BITS + 2;
 
-  logic [COUNT-1:0] rows_left, columns_left, kernel_rows_left, kernel_columns_left;
-  logic [15:0] chunks_left;
+  logic ends_tap, ends_kernel_column, ends_row, ends_command;
   logic [SPAN-1:0] window_row, window_column, tap_column;
   logic [BITS-1:0] second_row, target_row;
 
-  wire last_chunk = chunks_left == 1;
-  wire last_kernel_row = kernel_rows_left == 1;
-  wire last_column = columns_left == 1;
   // A depthwise window that keeps its older columns in the lanes reads on from where it stopped.
-  wire slides = command.fresh_columns[7:0] != 0;
+  logic slides;
+  always_ff @(posedge clock) slides <= command.fresh_columns[7:0] != 0;
 
   wire [SPAN-1:0] left = command.left[SPAN-1:0];
   wire [SPAN-1:0] next_window_row = window_row + command.y_step[SPAN-1:0];
@@ -40,47 +37,37 @@ module skiff_sequencer #(
   wire [BITS-1:0] next_second_row = second_row + command.ky_step[BITS-1:0];
   wire [BITS-1:0] next_target_row = target_row + command.target_y_step[BITS-1:0];
 
-  assign last_tap = last_chunk && last_kernel_row && kernel_columns_left == 1;
+  skiff_loops loops (
+      .trips({
+        command.rows[COUNT-1:0],
+        command.columns[COUNT-1:0],
+        slides && !start && !ends_row ? COUNT'(command.fresh_columns[7:0]) :
+            command.kernel_columns[COUNT-1:0],
+        command.kernel_rows[COUNT-1:0],
+        COUNT'(command.chunks[15:0])
+      }),
+      .ends({ends_command, ends_row, last_tap, ends_kernel_column, ends_tap}),
+      .*
+  );
 
   // Where an inner loop ends, the next loop out overrides what it set.
   always_ff @(posedge clock) begin
-    if (next) begin
-      chunks_left <= chunks_left - 1'b1;
-      column <= column + SPAN'(DEPTH);
-    end
-    if (next && last_chunk) begin
-      chunks_left <= command.chunks[15:0];
-      kernel_rows_left <= kernel_rows_left - 1'b1;
-      {row, column} <= {row + command.ky_step[SPAN-1:0], tap_column};
-    end
-    if (next && last_chunk && last_kernel_row) begin
-      kernel_rows_left <= command.kernel_rows[COUNT-1:0];
-      kernel_columns_left <= kernel_columns_left - 1'b1;
-      {row, column, tap_column} <= {window_row, {2{next_tap_column}}};
-    end
+    if (next) column <= column + SPAN'(DEPTH);
+    if (next && ends_tap) {row, column} <= {row + command.ky_step[SPAN-1:0], tap_column};
+    if (next && ends_kernel_column) {row, column, tap_column} <= {window_row, {2{next_tap_column}}};
     if (next && last_tap) begin
-      kernel_columns_left <= slides && !last_column ? COUNT'(command.fresh_columns[7:0]) :
-          command.kernel_columns[COUNT-1:0];
-      columns_left <= columns_left - 1'b1;
       if (!slides) {column, tap_column, window_column} <= {3{next_window_column}};
       second <= second + command.kx_step[BITS-1:0];
       target <= target + command.target_x_step[BITS-1:0];
     end
-    if (next && last_tap && last_column) begin
-      columns_left <= command.columns[COUNT-1:0];
-      rows_left <= rows_left - 1'b1;
+    if (next && ends_row) begin
       {row, window_row} <= {2{next_window_row}};
       {column, tap_column, window_column} <= {3{left}};
       {second, second_row} <= {2{next_second_row}};
       {target, target_row} <= {2{next_target_row}};
-      active <= rows_left != 1;
+      active <= !ends_command;
     end
     if (start) begin
-      chunks_left <= command.chunks[15:0];
-      kernel_rows_left <= command.kernel_rows[COUNT-1:0];
-      kernel_columns_left <= command.kernel_columns[COUNT-1:0];
-      columns_left <= command.columns[COUNT-1:0];
-      rows_left <= command.rows[COUNT-1:0];
       {row, window_row} <= {2{command.top[SPAN-1:0]}};
       {column, tap_column, window_column} <= {3{left}};
       {second, second_row} <= {2{command.second[BITS-1:0]}};

@@ -7,7 +7,7 @@ module skiff_store #(
     input logic clock,
     input logic clear,
     input logic start,
-    input logic stamps,
+    input logic [3:0] opcode,
     input skiff_pkg::transfer_t transfer,
     input logic [127:0] counters,
     output logic finish,
@@ -36,7 +36,7 @@ module skiff_store #(
   logic [4:0] room;
   logic [$clog2(PARTS):0] part;
   logic [8*LANES-1:0] oldest;
-  logic active, running, valid, unused_full, unused_empty;
+  logic stamps, active, running, valid, unused_full, unused_empty;
   wire pops = takes_beat && 32'(part) == PARTS - 1;
   wire will_read = unread != 0 && room != 0;
 
@@ -61,6 +61,7 @@ module skiff_store #(
   assign beat = stamps ? counters : oldest[128*part+:128];
 
   always_ff @(posedge clock) begin
+    stamps <= 32'(opcode) == skiff_pkg::STAMP;
     reads <= will_read;
     if (will_read) unread <= unread > 20'(PARTS) ? unread - 20'(PARTS) : '0;
     if (request_valid && request_ready && !stamps) unread <= request.beats;

@@ -44,10 +44,9 @@ module skiff_weights #(
   wire [15:0] tiles = command.tiles;
   wire [ROW-1:0] tile_rows = command.tile_rows[ROW-1:0];
   wire legal = pieces != 0 && tiles != 0 && tile_rows != 0 && command.tile_rows <= 16'(DEPTH);
-  wire has_room = (reserved ^ freed) != {1'b1, {RING{1'b0}}};
   wire requests = request_valid && request_ready;
   wire ends_tile = beat_valid && part[PARTS-1] && row + 1'b1 == rows;
-  logic was_receiving;
+  logic has_room, was_receiving;
 
   skiff_tile_walk #(
       .DEPTH(DEPTH)
@@ -78,6 +77,8 @@ module skiff_weights #(
     if (requests) address <= address + 36'(request.beats);
     if (start) address <= {command.address_high[7:0], command.address_low[31:4]};
     if (requests && !requests_offsets) reserved <= reserved + 1'b1;
+    // It lags by a cycle, but the reader never takes two requests running.
+    has_room <= (reserved ^ freed) != {1'b1, {RING{1'b0}}};
 
     if (beat_valid) part <= part[PARTS-1] ? PARTS'(1) : part << 1;
     if (beat_valid && part[PARTS-1]) row <= ends_tile ? '0 : row + 1'b1;
