@@ -28,6 +28,14 @@ add_executable(skiff_kernel_tests EXCLUDE_FROM_ALL
 target_link_libraries(skiff_kernel_tests PRIVATE skiff_harness)
 target_link_libraries(skiff_tests PRIVATE skiff_quantizer)
 
+if(TARGET skiff_fpga_simulator)
+  target_sources(skiff_harness PRIVATE harness/simulated_fpga.cc)
+  target_link_libraries(skiff_harness PUBLIC skiff_fpga_simulator)
+  target_sources(skiff_tests PRIVATE fpga/faults_test.cc fpga/networks_test.cc)
+elseif(SKIFF_FPGA AND NOT CMAKE_CROSSCOMPILING)
+  message(WARNING "Verilator is not installed, so no test runs the FPGA's core")
+endif()
+
 # Linking the spy makes it the libOpenCL.so.1 that the runtime opens.
 add_library(skiff_opencl_spy SHARED opencl/spy.cc)
 set_target_properties(skiff_opencl_spy PROPERTIES

@@ -83,7 +83,13 @@ std::span<const Node> Executor::NodesOf(const Step& step) const {
 }
 
 Call Executor::CallOf(const Step& step) {
-  return {graph_, NodesOf(step), *step.device, *pool_, scratches_};
+  return {graph_,
+          NodesOf(step),
+          *step.device,
+          *pool_,
+          scratches_,
+          last_reader_,
+          static_cast<int>(&step - steps_.data())};
 }
 
 Device& Executor::DeviceOf(Target target) const {
@@ -255,8 +261,7 @@ Status Executor::Plan(Stage& stage) {
     const Call call = CallOf(step);
     step.idle = std::ranges::all_of(call.nodes, [&](const Node& node) {
       return std::ranges::all_of(node.outputs, [&](ValueId id) {
-        return graph_.values[id].count() == 0 ||
-               (&node != &call.nodes.back() && last_reader_[id] <= s);
+        return graph_.values[id].count() == 0 || !call.Writes(id);
       });
     });
     step.needs = step.idle ? Needs{} : step.runner->Plan(call);

@@ -48,13 +48,20 @@ struct Call {
   Device& device;
   ThreadPool& pool;
   std::span<const std::shared_ptr<void>> scratches;
+  std::span<const int> last_readers = {};  // A step for each value, if the executor made the call.
+  int step = 0;
 
   template <typename T>
   const T& op(int node = 0) const {
     return static_cast<const T&>(*nodes[node].op);
   }
   Operands in(int node = 0) const { return graph.In(nodes[node]); }
-  // The last node's result. Values that only the claimed nodes read have shapes but no memory.
+  // Whether a claimed node's result has memory. The others have only shapes.
+  bool Writes(ValueId id) const {
+    return (!last_readers.empty() && last_readers[id] > step) ||
+           std::ranges::count(nodes.back().outputs, id) > 0;
+  }
+  // The last node's result.
   const Value& out(int i = 0) const { return graph.values[nodes.back().outputs[i]]; }
   template <typename T = float>
   T* scratch(int thread) const {

@@ -45,13 +45,11 @@ double ToleranceOf(const Call& call) {
                                                                              : kMostRelativeError;
 }
 
-// The last node's, and any others that later steps read.
 std::vector<ValueId> ResultsOf(const Call& call) {
   std::vector<ValueId> results;
   for (const Node& node : call.nodes) {
-    std::ranges::copy_if(node.outputs, std::back_inserter(results), [&](ValueId id) {
-      return &node == &call.nodes.back() || call.graph.values[id].data != nullptr;
-    });
+    std::ranges::copy_if(node.outputs, std::back_inserter(results),
+                         [&](ValueId id) { return call.Writes(id); });
   }
   return results;
 }

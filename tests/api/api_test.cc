@@ -106,7 +106,8 @@ TEST_F(Api, OpensForProgramsBuiltWithOtherHeaders) {
   skiff_model* raw = nullptr;
   ASSERT_TRUE(Status(skiff_model_load(SKIFF_TESTS_DIR "/core/format_1.skiff", &raw)).ok());
   EXPECT_EQ(open([&](auto** to) { return skiff_predictor_open(raw, "cpu", "", 2, 0, to); }), "");
-  const skiff_options newer{sizeof newer + 8, "cpu", "", 1, 0, 0, nullptr, nullptr, 0, nullptr};
+  skiff_options newer{};
+  newer.size = sizeof newer + 8;
   EXPECT_THAT(open([&](auto** to) { return skiff_predictor_open_with(raw, &newer, to); }),
               HasSubstr("use the headers that came with it"));
   skiff_model_free(raw);

@@ -37,6 +37,7 @@ int ClaimNegation(const Site& site) { return site.nodes[0].As<Elementwise>()->pr
 
 struct Placing : testing::Test {
   Placing() : kernels(AllKernels().begin(), AllKernels().end()) {
+    std::erase_if(kernels, [](const KernelDef& real) { return real.target == Target::kFpga; });
     kernels.push_back({&IoCopy::kInfo, Target::kFpga, host::Stateless<CopyBytes>});
     kernels.push_back({&Calib::kInfo, Target::kFpga, host::Stateless<Calibrate>});
     kernels.push_back({&Elementwise::kInfo, Target::kFpga, host::Stateless<Negate>, ClaimNegation,

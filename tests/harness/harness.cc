@@ -5,6 +5,7 @@
 
 #include <cstring>
 
+#include "harness/simulated_fpga.h"
 #include "lite/core/model_file.h"
 #include "lite/kernels/cpu/device.h"
 #include "lite/optimizer/passes.h"
@@ -134,6 +135,33 @@ void ExpectOnOpenCl(const std::shared_ptr<Graph>& graph, const Expectation& expe
   }
 }
 
+#ifdef SKIFF_FPGA_SIMULATOR
+// A graph with bytes in it runs on each core in turn, every other time with a stalling bus.
+void ExpectOnFpga(const std::shared_ptr<Graph>& graph, const Expectation& expectation,
+                  std::span<const std::vector<Value>> samples,
+                  std::span<const std::unique_ptr<Executor>> references) {
+  if (std::ranges::none_of(graph->values, IsByte, &Value::type)) return;
+  const unsigned seed = CurrentSeed();
+  const auto kind = static_cast<SimulatedFpga::Kind>(seed % 3);
+  SCOPED_TRACE(Cat("fpga ", kind));
+  const SimulatedFpga fpga(kind, seed % 2 == 1 ? 40 : 0, seed + 1);
+  const auto executor =
+      Take(Executor::Create(graph, {.backends = fpga.backends, .separate_tensors = seed % 4 < 2}));
+  for (size_t run = 0; run < samples.size(); ++run) {
+    RunTwice(*executor, {samples[run].begin(), samples[run].end()});
+    for (int i = 0; i < std::ssize(graph->outputs); ++i) {
+      ExpectClose(executor->output(i), references[run]->output(i));
+    }
+  }
+  for (const Executor::StepReport& step : executor->Reports()) {
+    const bool refused = IsByte(step.result.type) && step.detour != nullptr &&
+                         std::strstr(step.detour, "does not take") != nullptr;
+    EXPECT_TRUE(!refused || expectation.allow_host || kind == SimulatedFpga::kCramped)
+        << step.kernel << " ran on the host";
+  }
+}
+#endif
+
 }  // namespace
 
 std::unique_ptr<Executor> OpenExecutor(const Graph& graph, std::string_view targets) {
@@ -163,6 +191,9 @@ void ExpectMatchesHost(const Graph& graph, const Expectation& expectation) {
   }
 
   ExpectOnOpenCl(saved, expectation, samples, references);
+#ifdef SKIFF_FPGA_SIMULATOR
+  ExpectOnFpga(saved, expectation, samples, references);
+#endif
   auto all = AllBackends();
   ASSERT_FALSE(all.empty());
   for (auto& [name, backends] : all) {

@@ -22,7 +22,7 @@ struct Expectation {
 // twice on each target and instruction set: on one thread with every tensor against a guard page,
 // and on three with a shared arena. The results must match the host's, must not depend on the
 // threads, and the second run must allocate nothing. Some cases also run on OpenCL: see
-// opencl_turn.h.
+// opencl_turn.h. Those with bytes also run on the simulated FPGA, in builds that have it.
 void ExpectMatchesHost(const Graph& graph, const Expectation& expectation = {});
 
 std::unique_ptr<Executor> OpenExecutor(const Graph& graph, std::string_view targets = "cpu");

@@ -29,6 +29,9 @@ class Simulator final : public Driver {
     core_->aresetn = 1;
   }
 
+  // The core leaves whichever context is current on this thread.
+  ~Simulator() override { Verilated::threadContextp(&context_); }
+
   std::string Description() const override { return "simulated FPGA core"; }
   Result<std::shared_ptr<void>> Allocate(int64_t bytes) override {
     return memory_->Allocate(bytes);

@@ -12,8 +12,7 @@ constexpr size_t kLongestRun = 1024;  // Planning the scratchpad is quadratic in
 
 class RunKernel final : public Kernel {
   Needs Plan(const Call& call) override {
-    if (readers_.empty()) readers_ = call.graph.CountReaders();
-    translation_ = Translate(call, AcceleratorOf(call).build(), readers_);
+    translation_ = Translate(call, AcceleratorOf(call).build());
     list_ = workspace_ = nullptr;
     parts_.clear();
     if (translation_.nodes < std::ssize(call.nodes)) {
@@ -114,7 +113,6 @@ class RunKernel final : public Kernel {
     }
   }
 
-  std::vector<int> readers_;
   Translation translation_;
   Program program_;
   std::map<std::pair<int, int64_t>, std::shared_ptr<void>> constants_;  // By node and variant.

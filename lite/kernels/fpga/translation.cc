@@ -30,10 +30,11 @@ bool TakesWeights(const Operands& in) {
 
 class Translator {
  public:
-  Translator(const Call& call, const Build& build, std::span<const int> readers)
-      : call_(call), build_(build), readers_(readers) {
+  Translator(const Call& call, const Build& build) : call_(call), build_(build) {
     for (int n = 0; n < std::ssize(call.nodes); ++n) {
-      for (const ValueId id : call.nodes[n].inputs) uses_[id] = {uses_[id].count + 1, n};
+      for (const ValueId id : call.nodes[n].inputs) {
+        if (Uses& uses = uses_[id]; uses.last != n) uses = {uses.count + 1, n};
+      }
     }
   }
 
@@ -46,15 +47,10 @@ class Translator {
 
  private:
   struct Uses {
-    int count = 0, last = 0;
+    int count = 0, last = -1;  // Of the nodes that read it.
   };
 
   Job& job() { return result_.job; }
-
-  // The last node's result always has memory.
-  bool Escapes(ValueId id) {
-    return readers_[id] > uses_[id].count || id == call_.nodes.back().outputs[0];
-  }
 
   int AddBuffer(const Buffer& buffer, Translation::Home home) {
     job().buffers.push_back(buffer);
@@ -85,7 +81,7 @@ class Translator {
   int ResultBuffer(int n, ValueId id) {
     const Node& node = call_.nodes[n];
     const int64_t bytes = call_.graph.values[id].bytes();
-    if (Escapes(id)) return AddBuffer({.bytes = bytes, .kept = true}, {id});
+    if (call_.Writes(id)) return AddBuffer({.bytes = bytes, .kept = true}, {id});
     for (const ValueId input : node.inputs) {
       if (!node.As<IntegerBinary>() && !node.As<Lookup>()) break;
       const int index = BufferOf(input);
@@ -104,14 +100,14 @@ class Translator {
     const Operands in = call_.in(n);
     if (in[0].count() == 0 || call_.graph.values[own].count() == 0) return false;
     const bool view = IsView(node, in[0].shape);
-    if (view && !Escapes(own)) {
+    if (view && !call_.Writes(own)) {
       Bind(own, BufferOf(node.inputs[0]));
       result_.groups.push_back({n, 1, -1});
       return true;
     }
     const bool fuses = !node.As<Lookup>() && n + 1 < std::ssize(call_.nodes) &&
                        call_.nodes[n + 1].As<Lookup>() && call_.nodes[n + 1].inputs[0] == own &&
-                       readers_[own] == 1;
+                       uses_[own].count == 1 && !call_.Writes(own);
     const Node& last = call_.nodes[n + (fuses ? 1 : 0)];
     const int output = ResultBuffer(n, last.outputs[0]);
     const auto input = [&](int i) { return BufferOf(node.inputs[i]); };
@@ -148,7 +144,6 @@ class Translator {
 
   const Call& call_;
   const Build& build_;
-  const std::span<const int> readers_;
   std::map<ValueId, Uses> uses_;  // By the claimed nodes.
   std::map<ValueId, int> buffers_;
   std::vector<int> last_reads_;  // By buffer.
@@ -174,8 +169,8 @@ bool CoreTakes(const Graph& graph, const Node& node) {
          node.As<Slice>() || node.As<Pad>() || node.As<Expand>();
 }
 
-Translation Translate(const Call& call, const Build& build, std::span<const int> readers) {
-  return Translator(call, build, readers).Run();
+Translation Translate(const Call& call, const Build& build) {
+  return Translator(call, build).Run();
 }
 
 }  // namespace skiff::lite::fpga

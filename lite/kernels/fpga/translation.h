@@ -28,7 +28,6 @@ struct Translation {
   int nodes = 0;  // It stops before any node whose shapes the core cannot take.
 };
 
-// `readers` is the graph's CountReaders.
-Translation Translate(const Call& call, const Build& build, std::span<const int> readers);
+Translation Translate(const Call& call, const Build& build);
 
 }  // namespace skiff::lite::fpga
