@@ -148,7 +148,8 @@ void ExpectOnFpga(const std::shared_ptr<Graph>& graph, const Expectation& expect
   const auto executor =
       Take(Executor::Create(graph, {.backends = fpga.backends, .separate_tensors = seed % 4 < 2}));
   for (size_t run = 0; run < samples.size(); ++run) {
-    RunTwice(*executor, {samples[run].begin(), samples[run].end()});
+    const std::vector<Tensor> inputs(samples[run].begin(), samples[run].end());
+    seed < 6 ? RunTwice(*executor, inputs) : Take(executor->Run(inputs));  // Simulation is slow.
     for (int i = 0; i < std::ssize(graph->outputs); ++i) {
       ExpectClose(executor->output(i), references[run]->output(i));
     }

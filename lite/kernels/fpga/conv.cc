@@ -115,8 +115,8 @@ Layer Lower(const Lowering& node, const Convolution& shape, const Packer& pack) 
   const bool in_reach = IsInReach(conv.x, conv.channels, conv.x.in, node.build) &&
                         IsInReach(conv.y, conv.x.in * conv.channels, 0, node.build);
   if (!in_reach || tiling.tiles + node.build.parameter_tiles() > node.build.weight_tiles) return {};
-  const int weights = node.weights({2 * tiling.fold + (conv.x.in != shape.x.in), tiling.bytes(),
-                                    [=](int8_t* to) { pack(tiling, to); }});
+  const int weights = node.weights({2 * tiling.fold + (conv.x.kernel != shape.x.kernel),
+                                    tiling.bytes(), [=](int8_t* to) { pack(tiling, to); }});
   Layer layer;
   for (int64_t image = 0; image < conv.images; ++image) {
     layer.push_back(SweepOver(image, tiling, node.input(0), node.output));
