@@ -217,8 +217,9 @@ HWY_INLINE void AddSegment(const uint8_t* const (&a)[Rows], ptrdiff_t i, ptrdiff
           return B(vcombine_u8(vld1_u8(a[2 * r] + i), vld1_u8(a[2 * r + 1] + i)));
         },
         [](B&) SKIFF_INLINE {},
-        [&](int, int v)
-            SKIFF_INLINE { return LoadQuads(b + v / 4 * panel_step + v % 4 * kByteLanes); },
+        [&](auto, auto v) SKIFF_INLINE {
+          return I(LoadWeightsAt<int32x4_t, v % 4 * kByteLanes>(b + v / 4 * panel_step));
+        },
         [&](int r, int v, auto, B rows, I weights) SKIFF_INLINE {
           I& sum = sums[(2 * r + v % 2) * Vectors + v / 2];
           auto raw = sum.raw;
@@ -228,7 +229,7 @@ HWY_INLINE void AddSegment(const uint8_t* const (&a)[Rows], ptrdiff_t i, ptrdiff
           sum.raw = raw;
         },
         [&]() SKIFF_INLINE {
-          __builtin_prefetch(b + ahead, 0, 2);
+          Prefetch(b, ahead);
           i += kMatrixSide;
           b += kSquare;
         });
@@ -252,8 +253,9 @@ HWY_INLINE void AddSegment(const uint8_t* const (&a)[Rows], ptrdiff_t i, ptrdiff
     MultiplyByLanes<Rows, Vectors, 4>(
         [&](int r) SKIFF_INLINE { return hn::LoadU(kByteTag, a[r] + i); },
         [](B& row) SKIFF_INLINE { Pin(row ^= hn::Set(kByteTag, 0x80)); },
-        [&](int quad, int v) SKIFF_INLINE { return LoadQuads(b + quad * kStep + v * kByteLanes); },
-        [&]<int Q>(int r, int v, std::integral_constant<int, Q>, B row, I weights) SKIFF_INLINE {
+        [&](auto quad, auto v)
+            SKIFF_INLINE { return I(LoadWeightsAt<int32x4_t, quad * kStep + v * kByteLanes>(b)); },
+        [&]<int Q>(int r, int v, Index<Q>, B row, I weights) SKIFF_INLINE {
           auto sum = sums[r * Vectors + v].raw;
           asm volatile("sdot %0.4s, %1.16b, %2.4b[%3]"
                        : "+w"(sum)
@@ -261,7 +263,7 @@ HWY_INLINE void AddSegment(const uint8_t* const (&a)[Rows], ptrdiff_t i, ptrdiff
           sums[r * Vectors + v].raw = sum;
         },
         [&]() SKIFF_INLINE {
-          __builtin_prefetch(b + ahead, 0, 2);
+          Prefetch(b, ahead);
           Pin(i += kByteLanes);
           Pin(b += 4 * kStep);
         });
@@ -269,7 +271,7 @@ HWY_INLINE void AddSegment(const uint8_t* const (&a)[Rows], ptrdiff_t i, ptrdiff
 #endif
 #pragma GCC unroll 1
   for (; i < end; i += kQuad, b += kStep) {
-    if constexpr (kByteSpeedup == 1) __builtin_prefetch(b + ahead, 0, 2);
+    if constexpr (kByteSpeedup == 1) Prefetch(b, ahead);
     Quads weights[Vectors / 2];
     Unroll<Vectors / 2>([&](auto p) SKIFF_INLINE { weights[p] = LoadWeights(b + p * kStep / 2); });
     auto next = RepeatLevels(a[0] + i);

@@ -15,7 +15,8 @@ constexpr int kTotals = 2 * kMostVectors;  // Vectors of floats in a tile's row.
 constexpr int64_t kRun = 64, kPiece = 32 * kRun;
 
 // The elements of each row that are rounded at once, with room for a last vector.
-using Piece = uint16_t[kRows][kPiece + 2 * kHalfLanes];
+constexpr int64_t kPieceStep = kPiece + 2 * kHalfLanes;
+using Piece = uint16_t[kRows][kPieceStep];
 
 HWY_INLINE void StoreHalves(V floats, uint16_t* to) {
   vst1_u16(to, vreinterpret_u16_f16(vcvt_f16_f32(floats.raw)));
@@ -48,12 +49,11 @@ HWY_NOINLINE void AddRun(const uint16_t* a, ptrdiff_t eights, const uint16_t* b,
   const uint16_t* second = b + (Vectors > 2 ? panel_step : 0);
   Repeat(eights, [&]() SKIFF_INLINE {
     MultiplyByLanes<kRows, Vectors, kHalfLanes>(
-        [&](int r) SKIFF_INLINE { return vld1q_u16(a + r * std::extent_v<Piece, 1>); },
-        [](H&) SKIFF_INLINE {},
-        [&](int k, int v) SKIFF_INLINE {
-          return vld1q_u16((v < 2 ? b : second) + k * kPanel + v % 2 * kHalfLanes);
+        [&](int r) SKIFF_INLINE { return vld1q_u16(a + r * kPieceStep); }, [](H&) SKIFF_INLINE {},
+        [&](auto k, auto v) SKIFF_INLINE {
+          return LoadWeightsAt<H, 2 * (k * kPanel + v % 2 * kHalfLanes)>(v < 2 ? b : second);
         },
-        [&]<int K>(int r, int v, std::integral_constant<int, K>, H row, H weights) SKIFF_INLINE {
+        [&]<int K>(int r, int v, Index<K>, H row, H weights) SKIFF_INLINE {
           H sum = sums[r * Vectors + v];
           asm volatile("fmla %0.8h, %1.8h, %2.h[%3]" : "+w"(sum) : "w"(weights), "x"(row), "i"(K));
           sums[r * Vectors + v] = sum;

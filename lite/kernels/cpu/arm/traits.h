@@ -37,6 +37,9 @@ HWY_INLINE V SquareRoot(V x) {
 }
 #endif
 
+template <int N>
+using Index = std::integral_constant<int, N>;
+
 // Emits nothing, but the value must be in a register by now, and no other pin may pass this one.
 // That fixes the order of a loop's instructions, whichever the compiler.
 template <typename T>
@@ -52,6 +55,29 @@ HWY_INLINE void Pin(T& value) {
   }
 }
 
+// Weights at a fixed offset, which the running routine does not write. Clang would join two such
+// loads into one, which is slower on the cores that run in order.
+template <typename Raw, int Bytes>
+HWY_INLINE Raw LoadWeightsAt(const void* base) {
+  Raw weights;
+#if defined(__aarch64__)
+  asm volatile("ldr %q0, [%1, %2]" : "=w"(weights) : "r"(base), "i"(Bytes));
+#else
+  weights = vld1q_f32(static_cast<const float*>(base) + Bytes / sizeof(float));
+  Pin(weights);
+#endif
+  return weights;
+}
+
+// Into the second cache. Clang would add the offset with an instruction of its own.
+HWY_INLINE void Prefetch(const void* base, ptrdiff_t bytes) {
+#if defined(__aarch64__)
+  asm volatile("prfm pldl2keep, [%0, %1]" : : "r"(base), "r"(bytes));
+#else
+  __builtin_prefetch(static_cast<const char*>(base) + bytes, 0, 2);
+#endif
+}
+
 // One stretch of a tile's sums. Each row is loaded once, and add(r, v, step, row, weights) then
 // multiplies its lanes in turn. Weights are loaded between the products and ahead of their use, so
 // that a core that runs in order does not wait; one that does not loses nothing by it. After the
@@ -61,19 +87,18 @@ HWY_INLINE void MultiplyByLanes(const auto& load_row, const auto& prepare_row,
                                 const auto& load_weights, const auto& add, const auto& advance) {
   constexpr int kCount = Steps * Vectors, kAhead = Rows < 3 && Rows * Vectors < 8 ? 4 : 2;
   decltype(load_row(0)) rows[Rows];
-  decltype(load_weights(0, 0)) weights[kCount];
-  const auto fetch = [&](int i) SKIFF_INLINE {
-    if (i < kCount) Pin(weights[i] = load_weights(i / Vectors, i % Vectors));
+  decltype(load_weights(Index<0>(), Index<0>())) weights[kCount];
+  const auto fetch = [&]<int N>(Index<N>) SKIFF_INLINE {
+    if constexpr (N < kCount) weights[N] = load_weights(Index<N / Vectors>(), Index<N % Vectors>());
   };
-  fetch(0);
+  fetch(Index<0>());
   Unroll<Rows>([&](auto r) SKIFF_INLINE { Pin(rows[r] = load_row(r)); });
-  Unroll<kAhead - 1>([&](auto i) SKIFF_INLINE { fetch(i + 1); });
+  Unroll<kAhead - 1>([&](auto i) SKIFF_INLINE { fetch(Index<i + 1>()); });
   Unroll<Rows>([&](auto r) SKIFF_INLINE { prepare_row(rows[r]); });
-  Unroll<kCount * Rows>([&]<int N>(std::integral_constant<int, N>) SKIFF_INLINE {
+  Unroll<kCount * Rows>([&]<int N>(Index<N>) SKIFF_INLINE {
     constexpr int kIndex = N / Rows, kRow = N % Rows;
-    add(kRow, kIndex % Vectors, std::integral_constant<int, kIndex / Vectors>(), rows[kRow],
-        weights[kIndex]);
-    if constexpr (kRow == 0) fetch(kIndex + kAhead);
+    add(kRow, kIndex % Vectors, Index<kIndex / Vectors>(), rows[kRow], weights[kIndex]);
+    if constexpr (kRow == 0) fetch(Index<kIndex + kAhead>());
     if constexpr (N == std::max(kCount - kAhead, 0) * Rows) advance();
   });
 }
@@ -100,8 +125,10 @@ HWY_INLINE void AddProductsByFours(const float* const (&a)[Rows], ptrdiff_t& i, 
               kTag, reinterpret_cast<const float*>(reinterpret_cast<const char*>(a[r]) + offset));
         },
         [](V&) SKIFF_INLINE {},
-        [&](int k, int v) SKIFF_INLINE { return hn::LoadU(kTag, b + k * kPanel + v * kLanes); },
-        [&]<int K>(int r, int v, std::integral_constant<int, K>, V row, V weight) SKIFF_INLINE {
+        [&](auto k, auto v) SKIFF_INLINE {
+          return V(LoadWeightsAt<float32x4_t, (k * kPanel + v * kLanes) * sizeof(float)>(b));
+        },
+        [&]<int K>(int r, int v, Index<K>, V row, V weight) SKIFF_INLINE {
           auto sum = sums[r * Vectors + v].raw;
 #if defined(__aarch64__)
           asm volatile("fmla %0.4s, %1.4s, %2.s[%3]"
@@ -115,7 +142,7 @@ HWY_INLINE void AddProductsByFours(const float* const (&a)[Rows], ptrdiff_t& i, 
           sums[r * Vectors + v].raw = sum;
         },
         [&]() SKIFF_INLINE {
-          __builtin_prefetch(b + ahead, 0, 2);
+          Prefetch(b, ahead * ptrdiff_t{sizeof(float)});
           Pin(offset += sizeof(V));
           Pin(b += 4 * kPanel);
         });
