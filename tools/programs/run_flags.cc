@@ -10,8 +10,9 @@ DEFINE_string(targets, "cpu", "where to run, best first: fpga, opencl, cpu, host
 DEFINE_int32(threads, 1, "how many threads to use");
 DEFINE_string(cores, "big", "where the threads run: big, little, all or unpinned");
 DEFINE_string(max_isa, "",
-              "cap the instruction set: avx512vnni, avx512, avxvnni, avx2, ssse3 or neon");
-DEFINE_bool(fp16, false, "allow float16 arithmetic on OpenCL");
+              "cap the instruction set: avx512vnni, avx512, avxvnni, avx2, ssse3; i8mm, dotprod, "
+              "fp16 or neon");
+DEFINE_bool(fp16, false, "allow float16 arithmetic on OpenCL and arm64");
 DEFINE_string(device, "", "the OpenCL device: its number, or part of its name");
 DEFINE_string(cache_dir, "", "a folder to keep compiled OpenCL programs and tuning in");
 DEFINE_bool(tune, false, "time several ways to run each OpenCL layer, and keep the best");

@@ -120,11 +120,11 @@ class Model {
 struct Options {
   int threads = 1;              // Counting the caller's. Results do not depend on it.
   std::string targets = "cpu";  // Comma-separated, best first: fpga, opencl, cpu, host.
-  // Caps the instruction set: avx512vnni, avx512, avxvnni, avx2, ssse3 or neon. If empty,
-  // $SKIFF_MAX_ISA does.
+  // Caps the instruction set: avx512vnni, avx512, avxvnni, avx2 or ssse3 on x86, and i8mm, dotprod,
+  // fp16 or neon on ARM. If empty, $SKIFF_MAX_ISA does.
   std::string max_isa = {};
   bool profile = false;  // Times each step.
-  // Allows float16 arithmetic on OpenCL. Sums and normalizations stay in float32.
+  // Allows float16 arithmetic on OpenCL and arm64. Sums and normalizations stay in float32.
   bool fp16 = false;
   // The OpenCL device: its number, or part of its name. If empty, a GPU is preferred.
   std::string device = {};
