@@ -6,8 +6,11 @@ set(opencl_kernels
   opencl/copy.cc opencl/epilogue.cc opencl/map.cc opencl/product.cc opencl/reduce.cc
   opencl/shader.cc opencl/spatial.cc opencl/tiles.cc opencl/weights.cc
   opencl/library_product.cc opencl/tuner.cc opencl/winograd.cc)
-# These only prepare launches.
-set_source_files_properties(${opencl_kernels} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+# These only open devices and prepare launches.
+set_source_files_properties(registry.cc ${opencl_kernels}
+  PROPERTIES COMPILE_OPTIONS "${SKIFF_SMALL_CODE}")
+set_source_files_properties(cpu/caches.cc cpu/device.cc host/recurrent.cc
+  PROPERTIES COMPILE_OPTIONS "${SKIFF_LEAN_CODE}")
 
 add_library(skiff_kernels OBJECT
   registry.cc
@@ -49,6 +52,9 @@ function(skiff_instruction_set name routines)
   # Optimized in every build, so that no shared inline function is emitted with these instructions.
   # Sanitizers take minutes over the unrolled tiles; the tests' guard pages cover this code instead.
   target_compile_options(skiff_simd_${name} PRIVATE -O2 -fno-sanitize=all ${ARGN})
+  if(NOT SKIFF_BUILD_IMPORTERS)
+    target_compile_options(skiff_simd_${name} PRIVATE -fno-exceptions)  # Spares their unwind tables.
+  endif()
   set_property(TARGET skiff_kernels APPEND PROPERTY SKIFF_OBJECTS $<TARGET_OBJECTS:skiff_simd_${name}>)
 endfunction()
 

@@ -11,7 +11,7 @@ from operands import draw_input_sets, fed, stored, weight
 from programs import assert_same, convert, inputs_flag, run
 
 ROOT = Path(__file__).parents[2]
-BUILDS = ROOT / "build/arm"
+TAILORED = ROOT / "build/test-arm64"
 PROCESSORS = [
     ("arm64", "cortex-a53"),
     ("arm64", "cortex-a76"),
@@ -44,7 +44,14 @@ def mobile_network():
 
 
 def emulate(build, processor, file, *flags):
-    command = [ROOT / "tools/emulate", processor, BUILDS / build / "bin/skiff_run", file, "--out_dir=out", *flags]
+    command = [
+        ROOT / "tools/emulate",
+        processor,
+        ROOT / f"build/test-{build}/bin/skiff_run",
+        file,
+        "--out_dir=out",
+        *flags,
+    ]
     return subprocess.run(command, capture_output=True, text=True, timeout=300)
 
 
@@ -77,18 +84,37 @@ def test_int8_has_the_same_bits_as_here(inputs, build, processor):
     assert output_of(build, processor, file, *inputs_flag(inputs), "--threads=2").tobytes() == here.tobytes()
 
 
-def tailor(*models):
+def configure(*models, targets="cpu"):
     listed = ";".join(str(Path(model).resolve()) for model in models)
-    flags = ["-DSKIFF_BUILD_TESTS=OFF", f"-DSKIFF_MODELS={listed}", "-DSKIFF_TARGETS=cpu"]
-    subprocess.run(["cmake", BUILDS / "arm64", *flags], check=True, stdout=subprocess.DEVNULL)
+    flags = ["-DSKIFF_BUILD_TESTS=OFF", f"-DSKIFF_MODELS={listed}", f"-DSKIFF_TARGETS={targets}"]
+    result = subprocess.run(["cmake", TAILORED, *flags], capture_output=True, text=True)
+    return result.returncode, " ".join(result.stderr.split())
+
+
+def tailor(*models):
+    status, errors = configure(*models)
+    assert status == 0, errors
     targets = ["--target", "skiff_shared", "skiff_run"]
-    subprocess.run(["cmake", "--build", BUILDS / "arm64", *targets], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(["cmake", "--build", TAILORED, *targets], check=True, stdout=subprocess.DEVNULL)
 
 
-# Last, since it changes the arm64 build until tools/test_arm next runs.
+# These two come last, since they change the arm64 build until tools/test_arm next runs.
+def test_tailoring_refuses_bad_requests(inputs):
+    file = convert("model.onnx")
+    Path("cut.skiff").write_bytes(Path(file).read_bytes()[:200])
+    for (status, errors), naming in [
+        (configure("absent.skiff"), "not a file"),
+        (configure("model.onnx"), "not a whole .skiff file"),
+        (configure("cut.skiff"), "not a whole .skiff file"),
+        (configure(file, targets="cpu,gpu"), "'gpu'"),
+    ]:
+        assert status != 0
+        assert naming in errors
+
+
 def test_tailoring(inputs):
     tailor(convert("model.onnx"))
-    subprocess.run([ROOT / "tools/check_library", BUILDS / "arm64/lib/libskiff.so", "300000"], check=True)
+    subprocess.run([ROOT / "tools/check_library", TAILORED / "lib/libskiff.so", "300000"], check=True)
     flag = inputs_flag(inputs)
     assert_same([output_of("arm64", "max", "model.skiff", *flag)], reference("model.onnx", inputs))
     result = emulate("arm64", "max", "model.skiff", *flag, "--targets=opencl")
@@ -96,12 +122,12 @@ def test_tailoring(inputs):
     assert "SKIFF_TARGETS" in result.stderr
 
     other = Model(op("Softmax", op("CumSum", fed(2, 5), 1)))
-    result = emulate("arm64", "max", convert(other.save("other.onnx"), out="other.skiff"))
+    result = emulate("arm64", "max", convert(other.save("other.onnx"), out="other one.skiff"))
     assert result.returncode == 1
     assert "Cumulate, Softmax" in result.stderr
     assert "SKIFF_MODELS" in result.stderr
 
-    tailor("model.skiff", "other.skiff")
+    tailor("model.skiff", "other one.skiff")
     [other_inputs] = draw_input_sets(other.inputs)
-    output = output_of("arm64", "max", "other.skiff", *inputs_flag(other_inputs))
+    output = output_of("arm64", "max", "other one.skiff", *inputs_flag(other_inputs))
     assert_same([output], reference("other.onnx", other_inputs))

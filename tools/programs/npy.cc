@@ -63,7 +63,7 @@ Array Read(const std::filesystem::path& path) {
   if (!(bytes <= static_cast<double>(std::filesystem::file_size(path) - file.tellg()))) {
     Fail("the file is cut off; copy or save it again");
   }
-  array.bytes.resize(static_cast<size_t>(bytes));
+  array.Allocate(bytes);
   if (!file.read(array.bytes.data(), std::ssize(array.bytes))) {
     Fail("it could not be read; copy or save it again");
   }

@@ -12,6 +12,11 @@ struct Array {
   std::vector<int64_t> shape = {};
   std::vector<char> bytes = {};  // Row-major and little-endian.
 
+  // Throws bad_alloc if that is more than a process can address.
+  void Allocate(double size) {
+    if (size > static_cast<double>(PTRDIFF_MAX)) throw std::bad_alloc();
+    bytes.resize(static_cast<size_t>(size));
+  }
   Tensor view() const { return {bytes.data(), type, shape}; }
 };
 

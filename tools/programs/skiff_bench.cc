@@ -58,7 +58,7 @@ std::vector<Array> RandomInputs(const std::vector<Port>& ports) {
       Fail("input '{}' is {}, which is open or too large; give --input_shape or --inputs",
            ports[i].name, ShapeText(array.shape));
     }
-    array.bytes.resize(static_cast<size_t>(count) * SizeOf(array.type));
+    array.Allocate(count * static_cast<double>(SizeOf(array.type)));
     if (array.type != DataType::kFloat32) continue;
     std::generate_n(reinterpret_cast<float*>(array.bytes.data()), static_cast<size_t>(count),
                     [&] { return uniform(random); });

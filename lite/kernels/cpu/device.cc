@@ -4,6 +4,8 @@
 
 #include <cstdlib>
 
+#include "lite/core/tailoring.h"
+
 namespace skiff::lite::cpu {
 
 #define SKIFF_DECLARE_ROUTINES(isa)        \
@@ -25,9 +27,16 @@ namespace fp16 {
 extern const HalfRoutines kHalfRoutines;
 }
 
+// What a tailored build has in place of the routines that none of its kernels call.
+constexpr bool kConvolvesBytes = KeepsOperator("IntegerConv");
+constexpr bool kMultipliesBytes = kConvolvesBytes || KeepsOperator("DynamicMatMul");
+constexpr ByteProduct kNoProduct{};
+static void NoDepthwise(const ByteDepthwise& /*unused*/) {}
+
 // The routines of `base`, but those that multiply bytes from `products`.
-#define SKIFF_ROUTINES(base, products) \
-  base::kRoutines, base::kByteRoutines, products::kByteProduct, products::RunByteDepthwise
+#define SKIFF_ROUTINES(base, products)                                                          \
+  base::kRoutines, base::kByteRoutines, kMultipliesBytes ? products::kByteProduct : kNoProduct, \
+      kConvolvesBytes ? products::RunByteDepthwise : NoDepthwise
 
 namespace {
 
@@ -61,7 +70,9 @@ auto Candidates() {
   const bool has_dot = (getauxval(AT_HWCAP) & kHwcapDotProduct) != 0;
   const bool has_i8mm = has_dot && (getauxval(AT_HWCAP2) & kHwcap2MatrixInt8) != 0;
   return std::to_array<Candidate>({
-      {{"i8mm", SKIFF_ROUTINES(neon, dotprod), halves, &i8mm::kByteProduct}, has_i8mm},
+      {{"i8mm", SKIFF_ROUTINES(neon, dotprod), halves,
+        kMultipliesBytes ? &i8mm::kByteProduct : nullptr},
+       has_i8mm},
       {{"dotprod", SKIFF_ROUTINES(neon, dotprod), halves}, has_dot},
       {{"fp16", SKIFF_ROUTINES(neon, neon), halves}, halves != nullptr},
       {{"neon", SKIFF_ROUTINES(neon, neon)}, true},

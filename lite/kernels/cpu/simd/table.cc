@@ -1,3 +1,4 @@
+#include "lite/core/tailoring.h"
 #include "lite/kernels/cpu/simd/vector.h"
 
 namespace skiff::lite::cpu::SKIFF_ISA {
@@ -6,20 +7,20 @@ extern const Routines kRoutines;
 constinit const Routines kRoutines = {
     .lanes = kLanes,
     .tile_columns = std::max(kTileVectors * kLanes, kPanel),
-    .gemm = RunGemm,
-    .depthwise = RunDepthwise,
-    .pool = RunPool,
-    .winograd_input = WinogradInput,
-    .winograd_weights = WinogradWeights,
-    .winograd_output = WinogradOutput,
+    .gemm = OnlyFor(RunGemm, "Conv", "ConvTranspose", "MatMul", "Recurrent"),
+    .depthwise = OnlyFor(RunDepthwise, "Conv"),
+    .pool = OnlyFor(RunPool, "Pool"),
+    .winograd_input = OnlyFor(WinogradInput, "Conv", "ConvTranspose"),
+    .winograd_weights = OnlyFor(WinogradWeights, "Conv", "ConvTranspose"),
+    .winograd_output = OnlyFor(WinogradOutput, "Conv", "ConvTranspose"),
     .map = Map,
-    .fold_columns = FoldColumns,
-    .fold_rows = FoldRows,
-    .softmax = RunSoftmax,
+    .fold_columns = OnlyFor(FoldColumns, "Reduce", "TopK"),
+    .fold_rows = OnlyFor(FoldRows, "Reduce", "TopK"),
+    .softmax = OnlyFor(RunSoftmax, "Softmax"),
     .transpose = RunTranspose,
-    .interpolate = Interpolate,
-    .sample = SampleLinearly,
-    .overlaps_any = OverlapsAny,
+    .interpolate = OnlyFor(Interpolate, "Resize"),
+    .sample = OnlyFor(SampleLinearly, "Sample"),
+    .overlaps_any = OnlyFor(OverlapsAny, "Nms"),
 };
 
 }  // namespace skiff::lite::cpu::SKIFF_ISA

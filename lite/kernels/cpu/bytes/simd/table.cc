@@ -1,12 +1,13 @@
+#include "lite/core/tailoring.h"
 #include "lite/kernels/cpu/bytes/simd/lanes.h"
 
 namespace skiff::lite::cpu::SKIFF_ISA {
 
 extern const ByteRoutines kByteRoutines;
 constinit const ByteRoutines kByteRoutines = {
-    .average = AveragePatch,
-    .maximum = MaximumOfPatch,
-    .combine = CombineBytes,
+    .average = OnlyFor(AveragePatch, "Pool", "Resize"),
+    .maximum = OnlyFor(MaximumOfPatch, "Pool", "Resize"),
+    .combine = OnlyFor(CombineBytes, "IntegerBinary"),
     .look_up = LookUp,
     .quantize = QuantizeFloats,
     .dequantize = DequantizeBytes,
