@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "lite/core/memory_plan.h"
+#include "lite/core/tailoring.h"
 
 namespace skiff::lite {
 namespace {
@@ -94,7 +95,8 @@ Status Arena::Assign(Graph& graph, std::span<const Step> steps, std::span<const 
     }
     if (blocks.empty()) continue;
     Device& device = device_of(memory);
-    const bool apart = device.keeps_tensors_apart();
+    constexpr bool kHasOpenCl = KeepsTarget("opencl");
+    const bool apart = kHasOpenCl && device.keeps_tensors_apart();
     const std::vector<int64_t> sizes =
         apart ? ShareBuffers(blocks) : std::vector{PackBlocks(blocks)};
     const int64_t total = std::accumulate(sizes.begin(), sizes.end(), int64_t{0});

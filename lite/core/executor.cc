@@ -4,9 +4,12 @@
 
 #include "lite/core/float_mode.h"
 #include "lite/core/ops/index.h"
+#include "lite/core/tailoring.h"
 
 namespace skiff::lite {
 namespace {
+
+constexpr bool kHasControlFlow = KeepsOperator("If") || KeepsOperator("Loop");
 
 std::string_view BytesOf(const Tensor& tensor) {
   return {tensor.as<char>(), static_cast<size_t>(tensor.bytes())};
@@ -317,7 +320,7 @@ Status Executor::Execute(const Stage& stage, bool& stale) {
   for (Step& step : std::span(steps_).subspan(stage.first, stage.end - stage.first)) {
     if (step.while_planning || step.idle) continue;
     const Node& node = graph_.nodes[step.first];
-    if (step.control) {
+    if (kHasControlFlow && step.control) {
       SKIFF_TRY(Settle());
       Result<bool> reshaped = step.control->Run(*this, graph_, node);
       if (!reshaped.ok()) return std::move(reshaped).status().In(node.Label());

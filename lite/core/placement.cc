@@ -8,9 +8,13 @@
 #include "lite/core/ops/copy.h"
 #include "lite/core/ops/index.h"
 #include "lite/core/ops/reshape.h"
+#include "lite/core/tailoring.h"
 
 namespace skiff::lite {
 namespace {
+
+constexpr bool kHasDevices = KeepsTarget("opencl") || KeepsTarget("fpga");
+constexpr bool kHasHalves = KeepsTarget("opencl") || KeepsTarget("fp16");
 
 // When a node runs. One that depends only on shapes and constants can run while planning.
 enum class Phase : uint8_t {
@@ -57,8 +61,8 @@ class Placer {
         limits_(limits),
         handed_back_(handed_back),
         readers_(graph.CountReaders()),
-        safe_in_half_(backends.fp16 ? FindNodesSafeInHalf(graph)
-                                    : std::vector<bool>(graph.nodes.size())) {}
+        safe_in_half_(kHasHalves && backends.fp16 ? FindNodesSafeInHalf(graph)
+                                                  : std::vector<bool>(graph.nodes.size())) {}
 
   Result<Placement> Run() && {
     graph().values = source_.values;
@@ -254,7 +258,8 @@ Result<Placement> PlaceGraph(const Graph& graph, const Backends& backends,
   std::vector<bool> handed_back(graph.nodes.size());
   Placement placement = SKIFF_TRY(Placer(graph, backends, limits, handed_back).Run());
   const auto& devices = backends.devices;
-  if (std::ranges::count(devices.begin() + 1, devices.end(), Target::kCpu, &Device::target) == 0) {
+  if (!kHasDevices ||
+      std::ranges::count(devices.begin() + 1, devices.end(), Target::kCpu, &Device::target) == 0) {
     return placement;
   }
   std::vector<Side> sides(graph.nodes.size());

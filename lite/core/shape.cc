@@ -33,7 +33,7 @@ void Append(std::string& text, const Shape& shape) {
   text += '[';
   for (int i = 0; i < shape.size(); ++i) {
     if (i > 0) text += ',';
-    text += shape[i] == kOpen ? "?" : std::to_string(shape[i]);
+    text += shape[i] == kOpen ? "?" : Cat(shape[i]);
   }
   text += ']';
 }

@@ -1,10 +1,13 @@
 // Chooses how to run a dense or grouped convolution.
+#include "lite/core/tailoring.h"
 #include "lite/kernels/cpu/direct_conv.h"
 #include "lite/kernels/cpu/kernels.h"
 #include "lite/kernels/cpu/winograd.h"
 
 namespace skiff::lite::cpu {
 namespace {
+
+constexpr bool kHasWinograd = KeepsOperator("dense3x3");
 
 class ConvKernel final : public Kernel {
  public:
@@ -14,7 +17,7 @@ class ConvKernel final : public Kernel {
   Needs Plan(const Call& call) override {
     Needs needs = epilogue_.Plan(call);
     shape_ = ConvShape(call);
-    use_winograd_ = Winograd::Pays(shape_);
+    use_winograd_ = kHasWinograd && Winograd::Pays(shape_);
     if (use_winograd_) {
       needs.scratch_bytes = winograd_.Plan(call, shape_);
       needs.method = "winograd";
@@ -35,7 +38,7 @@ class ConvKernel final : public Kernel {
   }
 
   Status Run(const Call& call) override {
-    if (use_winograd_) {
+    if (kHasWinograd && use_winograd_) {
       winograd_.Run(call, shape_, epilogue_);
       return {};
     }

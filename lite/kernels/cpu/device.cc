@@ -65,8 +65,9 @@ auto Candidates() {
   // Linux sets only the bits that all cores have. Older headers lack these names.
   constexpr uint64_t kHwcapHalves = 1 << 10, kHwcapDotProduct = 1 << 20,
                      kHwcap2MatrixInt8 = 1 << 13;
+  constexpr bool kHasHalves = KeepsTarget("fp16");
   const HalfRoutines* halves =
-      (getauxval(AT_HWCAP) & kHwcapHalves) != 0 ? &fp16::kHalfRoutines : nullptr;
+      kHasHalves && (getauxval(AT_HWCAP) & kHwcapHalves) != 0 ? &fp16::kHalfRoutines : nullptr;
   const bool has_dot = (getauxval(AT_HWCAP) & kHwcapDotProduct) != 0;
   const bool has_i8mm = has_dot && (getauxval(AT_HWCAP2) & kHwcap2MatrixInt8) != 0;
   return std::to_array<Candidate>({

@@ -1,5 +1,6 @@
 // Depthwise convolution. A tile is a run of output pixels by one vector of channels. Each input is
 // loaded once for all the outputs that it feeds, and the padding is skipped, not multiplied.
+#include "lite/core/tailoring.h"
 #include "lite/kernels/cpu/simd/vector.h"
 
 namespace skiff::lite::cpu::SKIFF_ISA {
@@ -107,10 +108,11 @@ void RunTile(const Sliding& block, const Tile& tile, const float* panels, const 
 }
 
 auto ChooseTile(const WindowAxis& x) {
+  constexpr bool kHas5 = KeepsOperator("depthwise5"), kHas7 = KeepsOperator("depthwise7");
   if (x.dilation == 1 && x.stride <= 2) {
     if (x.kernel == 3) return x.stride == 1 ? RunTile<3, 1> : RunTile<3, 2>;
-    if (x.kernel == 5) return x.stride == 1 ? RunTile<5, 1> : RunTile<5, 2>;
-    if (x.kernel == 7 && x.stride == 1) return RunTile<7, 1>;
+    if (kHas5 && x.kernel == 5) return x.stride == 1 ? RunTile<5, 1> : RunTile<5, 2>;
+    if (kHas7 && x.kernel == 7 && x.stride == 1) return RunTile<7, 1>;
   }
   return RunTile<0, 1>;
 }
