@@ -20,7 +20,8 @@ add_executable(skiff_bench programs/skiff_bench.cc)
 target_link_libraries(skiff_bench PRIVATE skiff_run_flags skiff_json)
 
 if(SKIFF_BUILD_IMPORTERS)
-  add_executable(skiff_opt programs/error_table.cc programs/sample_folder.cc programs/skiff_opt.cc)
+  add_executable(skiff_opt programs/error_table.cc programs/paddle_lite_flags.cc
+    programs/sample_folder.cc programs/skiff_opt.cc)
   target_link_libraries(skiff_opt PRIVATE
     skiff_npy skiff_importers skiff_quantizer skiff_kernels_headers)
 endif()

@@ -1,3 +1,10 @@
+# Alone, it builds against an installed Skiff: cmake -B build -DCMAKE_PREFIX_PATH=PREFIX
+cmake_minimum_required(VERSION 3.22)
+project(classify LANGUAGES CXX)
+
+if(NOT TARGET skiff::shared)
+  find_package(skiff REQUIRED)
+endif()
 find_library(STB_LIBRARY stb REQUIRED)
 
 add_executable(classify classify.cc)

@@ -1,5 +1,6 @@
 #include "skiff/abi.h"
 
+#include <cerrno>
 #include <cstring>
 
 #include "lite/core/executor.h"
@@ -34,7 +35,7 @@ struct skiff_predictor {
 
 namespace {
 
-static_assert(SKIFF_MAX_RANK == kMaxRank);
+static_assert(SKIFF_MAX_RANK == kMaxRank && SKIFF_FLOAT16 == static_cast<int>(DataType::kLast));
 
 // These need no memory to report.
 const skiff_error kNoMemory{"out of memory; use smaller inputs, or free some and try again"};
@@ -50,6 +51,14 @@ skiff_error* Catch(FunctionRef<Status()> body) {
   } catch (const std::exception&) {
     return const_cast<skiff_error*>(&kNoMemory);
   }
+}
+
+skiff_error* Load(skiff_model** model, FunctionRef<Result<Graph>()> read) {
+  return Catch([&]() -> Status {
+    Graph graph = SKIFF_TRY(read());
+    *model = new skiff_model{std::make_shared<Graph>(std::move(graph))};
+    return {};
+  });
 }
 
 skiff_tensor Export(const Tensor& tensor, const void* data) {
@@ -89,11 +98,23 @@ const char* skiff_type_name(int32_t type) { return NameOf(ImportType(type)); }
 int64_t skiff_type_size(int32_t type) { return SizeOf(ImportType(type)); }
 
 skiff_error* skiff_model_load(const char* path, skiff_model** model) {
-  return Catch([&]() -> Status {
-    Graph graph = SKIFF_TRY(LoadModel(path));
-    *model = new skiff_model{std::make_shared<Graph>(std::move(graph))};
-    return {};
+  return Load(model, [&] { return LoadModel(path); });
+}
+
+skiff_error* skiff_model_load_descriptor(int descriptor, int64_t offset, int64_t bytes,
+                                         skiff_model** model) {
+  return Load(model, [&]() -> Result<Graph> {
+    errno = EBADF;  // If it is negative.
+    return ReadModel(SKIFF_TRY(MapPart(descriptor, offset, bytes)));
   });
+}
+
+skiff_error* skiff_model_load_copy(const void* data, size_t bytes, skiff_model** model) {
+  return Load(model, [&] { return ReadModel(CopyOf({static_cast<const char*>(data), bytes})); });
+}
+
+skiff_error* skiff_model_load_in_place(const void* data, size_t bytes, skiff_model** model) {
+  return Load(model, [&] { return ReadModel({{static_cast<const char*>(data), bytes}, {}}); });
 }
 
 void skiff_model_free(skiff_model* model) { delete model; }
@@ -113,6 +134,10 @@ const char* skiff_model_output(const skiff_model* model, size_t index, skiff_ten
   if (model == nullptr || index >= model->graph->outputs.size()) return nullptr;
   *tensor = Export(model->graph->values[model->graph->outputs[index]], nullptr);
   return model->graph->output_names[index].c_str();
+}
+
+skiff_error* skiff_targets_check(const char* targets) {
+  return Catch([&] { return OpenBackends(targets != nullptr ? targets : "").status(); });
 }
 
 skiff_error* skiff_predictor_open(const skiff_model* model, const char* targets,

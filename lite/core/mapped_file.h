@@ -15,5 +15,9 @@ struct Bytes {
 
 // Failures name the path. An empty file is one.
 Result<Bytes> MapFile(const std::string& path);
+// A negative `bytes` means to the file's end. The descriptor may then be closed.
+Result<Bytes> MapPart(int file, int64_t offset, int64_t bytes);
+// Aligned as a mapping would be.
+Bytes CopyOf(std::string_view bytes);
 
 }  // namespace skiff::lite

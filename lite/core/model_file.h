@@ -24,10 +24,14 @@ struct FileHeader {
   }
 };
 
-// Verifies the file and every node in it. Constants point into `file`, which must be aligned to 8.
-// Those that are stored compactly are decoded into memory of their own.
+// Verifies the file and every node in it. Constants point into `file`, but for those that are
+// stored compactly or would be misaligned there.
 Result<Graph> ReadModel(const Bytes& file);
 Result<Graph> LoadModel(const std::string& path);
+
+inline constexpr const char* kNotPaddleLite =
+    ": only Paddle-Lite reads .nb files; convert the Paddle model that it was made from with "
+    "skiff_opt";
 
 // Stores a constant compactly if `compactor` gives its elements so.
 using Compactor = std::optional<Compact> (*)(const Value& constant);

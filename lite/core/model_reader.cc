@@ -11,6 +11,12 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "weights are used in place");
 
+// A model inside an APK is aligned only to 4.
+Bytes Aligned(const Bytes& bytes, int64_t alignment) {
+  const bool aligned = reinterpret_cast<uintptr_t>(bytes.view.data()) % alignment == 0;
+  return aligned ? bytes : CopyOf(bytes.view);
+}
+
 Status Damaged(std::string_view what) {
   return Error("the file is damaged (", what, "); convert the model again with skiff_opt");
 }
@@ -59,8 +65,10 @@ class Weights {
     }
     const char* stored = bytes_.view.data() + offset;
     if (storage == Storage::kAsIs) {
-      constant.data = const_cast<char*>(stored);
-      constant.storage = bytes_.owner;
+      Bytes elements = Aligned({{stored, static_cast<size_t>(constant.bytes())}, bytes_.owner},
+                               SizeOf(constant.type));
+      constant.data = const_cast<char*>(elements.view.data());
+      constant.storage = std::move(elements.owner);
       return {};
     }
     const auto [entry, fresh] = decoded_.try_emplace(
@@ -127,7 +135,9 @@ Status RequireKeptOperators(const file::Graph& graph) {
   for (const auto& [info, make] : kMakers) {
     if (!make && Uses(graph, info->name)) missing += Cat(missing.empty() ? "" : ", ", info->name);
   }
-  SKIFF_REQUIRE(missing.empty(), "it uses ", missing, ", which this tailored library left out; add the model to SKIFF_MODELS and build Skiff again");
+  SKIFF_REQUIRE(missing.empty(), "it uses ", missing,
+                ", which this tailored library left out; add the model to SKIFF_MODELS and build "
+                "Skiff again");
   return {};
 }
 
@@ -135,7 +145,8 @@ Result<Graph> ReadGraph(const file::Graph& stored, Weights& weights);
 
 // The verifier has bounded how deep bodies nest.
 Result<Node> ReadNode(const file::Node& stored, Weights& weights) {
-  const auto maker = std::ranges::find_if(kMakers, [&](const Maker& known) { return stored.op()->string_view() == known.info->name; });
+  const auto maker = std::ranges::find_if(
+      kMakers, [&](const Maker& known) { return stored.op()->string_view() == known.info->name; });
   if (maker == kMakers.end() || stored.version() > maker->info->version) {
     return Newer(Cat("it uses version ", stored.version(), " of operator ", stored.op()->str()));
   }
@@ -198,9 +209,12 @@ Result<Graph> ReadGraph(const file::Graph& stored, Weights& weights) {
 
 }  // namespace
 
-Result<Graph> ReadModel(const Bytes& file) {
-  const FileHeader header = SKIFF_TRY(ReadHeader(file.view));
-  const auto* section = reinterpret_cast<const uint8_t*>(file.view.data() + sizeof header);
+Result<Graph> ReadModel(const Bytes& given) {
+  const FileHeader header = SKIFF_TRY(ReadHeader(given.view));
+  const Bytes file = Aligned(given, alignof(float));
+  const Bytes graph =
+      Aligned({file.view.substr(sizeof header, header.graph_bytes), {}}, sizeof(int64_t));
+  const auto* section = reinterpret_cast<const uint8_t*>(graph.view.data());
   flatbuffers::Verifier verifier(section, header.graph_bytes);
   if (!file::VerifyGraphBuffer(verifier)) return Damaged("its graph cannot be read");
   SKIFF_TRY(RequireKeptOperators(*file::GetGraph(section)));
@@ -212,6 +226,8 @@ Result<Graph> ReadModel(const Bytes& file) {
 
 Result<Graph> LoadModel(const std::string& path) {
   const Bytes file = SKIFF_TRY(MapFile(path));
+  SKIFF_REQUIRE(!path.ends_with(".nb") || file.view.starts_with(FileHeader::kMagic), path,
+                kNotPaddleLite);
   return ReadModel(file).In(path);
 }
 

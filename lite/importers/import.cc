@@ -1,6 +1,6 @@
 #include "lite/importers/import.h"
 
-#include "lite/core/mapped_file.h"
+#include "lite/core/model_file.h"
 #include "lite/importers/formats.h"
 
 namespace skiff::lite {
@@ -50,7 +50,8 @@ Result<Imported> Import(const fs::path& path, const ImportOptions& options) {
     return Import(SKIFF_TRY(FindModel(path).In(path.string())), options);
   }
   const Bytes file = SKIFF_TRY(MapFile(path));
-  const auto importer = ImporterFor(path);
+  SKIFF_REQUIRE(path.extension() != ".nb", path.string(), kNotPaddleLite);
+  const auto importer = options.paddle_weights.empty() ? ImporterFor(path) : paddle::ImportProgram;
   SKIFF_REQUIRE(importer, path.string(), ": this is not a kind of model that Skiff reads; give a ",
                 kKinds, " file, or a folder that holds one");
   SKIFF_REQUIRE(options.signature.empty() || importer == tflite::ImportModel, path.string(),

@@ -12,6 +12,7 @@ struct ImportOptions {
   std::span<const KernelDef> kernels;              // For folding constants.
   std::map<std::string, Shape> input_shapes = {};  // Replace the shapes that the model declares.
   std::string signature = {};                      // Which of a TFLite model's entry points.
+  std::string paddle_weights = {};  // A file that holds them all. The model may then have any name.
 };
 
 struct Imported {

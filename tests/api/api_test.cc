@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <gmock/gmock.h>
 
 #include <cfenv>
@@ -6,6 +7,7 @@
 
 #include "harness/harness.h"
 #include "lite/core/model_file.h"
+#include "paddle_api.h"
 #include "skiff/skiff.h"
 
 namespace skiff {
@@ -36,6 +38,71 @@ struct Api : testing::Test {
   Predictor predictor;
   const float x[4] = {1, 0, 1, 1};
 };
+
+// y = the last and the first element of x times [[1, 2, 3], [4, 5, 6]]. Its indices are int64.
+std::string GatheringModel() {
+  lite::TestGraph g;
+  const lite::ValueId product =
+      g.Add(lite::MatMul(), {g.In({lite::kOpen, 2}), g.Floats({2, 3}, {1, 2, 3, 4, 5, 6})});
+  return std::string(
+      lite::WriteModel(g.Finish({g.Add(lite::Gather(1), {product, g.b.Integers({2, 0})})})).view);
+}
+
+TEST_F(Api, LoadsFromMemoryOrPartOfAFileAtAnyOffset) {
+  const std::string file = GatheringModel();
+  const std::string path = lite::Cat(testing::TempDir(), "skiff-apk-", getpid());
+  const auto expect_runs = [&](const Status& loaded) {
+    ASSERT_STREQ(loaded.message(), "");
+    ASSERT_TRUE(predictor.Open(model).ok());
+    ASSERT_TRUE(predictor.Run({Tensor(x, {2, 2})}).ok());
+    EXPECT_THAT(Result(predictor), ElementsAre(3, 1, 9, 5));
+  };
+  for (const int offset : {0, 4, 1, 70'004}) {
+    std::string archive = std::string(offset, 'P') + file + "another asset";
+    std::ofstream(path, std::ios::binary) << archive;
+    const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    EXPECT_THAT(model.Load(descriptor, offset, std::ssize(file) - 1).message(),
+                HasSubstr("cut off"));
+    EXPECT_THAT(model.Load(descriptor, offset, 1 << 20).message(), HasSubstr("within it"));
+    EXPECT_THAT(model.Load(descriptor, -1).message(), HasSubstr("within it"));
+    expect_runs(model.Load(descriptor, offset));
+    const Status mapped = model.Load(descriptor, offset, std::ssize(file));
+    close(descriptor);
+    expect_runs(mapped);
+    expect_runs(model.LoadInPlace(&archive[offset], file.size()));
+    const Status copied = model.LoadCopy(&archive[offset], file.size());
+    std::ranges::fill(archive, 0);
+    expect_runs(copied);
+  }
+  std::filesystem::remove(path);
+  EXPECT_THAT(model.Load(-1).message(), HasSubstr("Bad file"));
+  EXPECT_THAT(model.LoadCopy(nullptr, 0).message(), HasSubstr("cut off"));
+}
+
+TEST_F(Api, PaddleLitesInterface) {
+  paddle::lite_api::MobileConfig config;
+  config.set_model_from_buffer(GatheringModel());
+  const auto clone = paddle::lite_api::CreatePaddlePredictor(config)->Clone();
+  const auto input = clone->GetInputByName(clone->GetInputNames().at(0));
+  const auto output = clone->GetTensor(clone->GetOutputNames().at(0));
+  const auto failure = [](const char* part) {
+    return testing::ThrowsMessage<std::runtime_error>(HasSubstr(part));
+  };
+  EXPECT_THAT([&] { input->mutable_data<float>(); }, failure("call Resize"));
+  input->Resize({1, 2});
+  EXPECT_THAT([&] { input->mutable_data<int64_t>(); }, failure("is float32, not int64"));
+  input->CopyFromCpu(x);
+  clone->Run();
+  EXPECT_THAT(output->shape(), ElementsAre(1, 2));
+  input->Resize({2, 2});
+  EXPECT_THAT([&] { clone->Run(); }, failure("has no data"));
+  input->CopyFromCpu(x);
+  clone->Run();
+  float y[4];
+  output->CopyToCpu(y);
+  EXPECT_THAT(y, ElementsAre(3, 1, 9, 5));
+  EXPECT_THAT([&] { clone->GetOutput(1); }, failure("no input or output 1"));
+}
 
 TEST_F(Api, DescribesAndRunsAModelThatItKeepsAlive) {
   ASSERT_EQ(model.inputs().size(), 1);

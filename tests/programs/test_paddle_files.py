@@ -21,7 +21,7 @@ from paddle_models import (
     reference,
     traced,
 )
-from programs import assert_computes, assert_refused, convert
+from programs import assert_computes, assert_refused, convert, succeed
 
 
 def conv_norm(x, inputs, outputs):
@@ -165,3 +165,18 @@ def test_damaged_file_of_the_json_form_is_named(damaged, damage):
     LAYERS.save("json")
     (DAMAGES | JSON_DAMAGES)[damage](Path(damaged))
     assert_refused("skiff_opt", "model.json", "--out=model.skiff", naming=damaged)
+
+
+def test_paddle_lites_flags(model):
+    expected = Path(convert("combined/net.pdmodel")).read_bytes()
+    shutil.copy("combined/net.pdmodel", "model")
+    shutil.copy("combined/net.pdiparams", "any name")
+    for source in (["--model_file=model", "--param_file=any name"], ["--model_dir=separate"]):
+        flags = ["--optimize_out=net", "--optimize_out_type=naive_buffer", "--valid_targets=opencl,arm"]
+        assert "all, whatever --valid_targets says" in succeed("skiff_opt", *source, *flags)
+        assert Path("net.skiff").read_bytes() == expected
+        Path("net.skiff").unlink()
+    assert_refused("skiff_opt", "--model_file=model", "--optimize_out=net", naming="go together")
+    assert_refused("skiff_opt", "model", "--model_dir=separate", "--optimize_out=net", naming="exactly one MODEL")
+    shutil.copy("model", "net.nb")
+    assert_refused("skiff_opt", "net.nb", "--out=net.skiff", naming="the Paddle model that it was made from")

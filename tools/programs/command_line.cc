@@ -35,10 +35,12 @@ int Main(const Program& program, int argc, char** argv) {
       PrintHelp(program);
     } else if (program.run_alone != nullptr && program.run_alone()) {
       return 0;
-    } else if (argc == 2) {
-      program.run(argv[1]);
     } else {
-      Fail("give exactly one {}; see {} --help", program.argument, program.name);
+      const std::string flagged = program.flagged_argument ? program.flagged_argument() : "";
+      if (argc != (flagged.empty() ? 2 : 1)) {
+        Fail("give exactly one {}; see {} --help", program.argument, program.name);
+      }
+      program.run(flagged.empty() ? argv[1] : flagged);
     }
     return 0;
   } catch (const std::bad_alloc&) {

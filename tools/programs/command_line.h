@@ -21,6 +21,8 @@ struct Program {
   void (*run)(const std::string& argument);
   // Does what a flag asks that needs no argument, and gives whether there was one.
   bool (*run_alone)() = nullptr;
+  // The argument, if flags give it instead.
+  std::string (*flagged_argument)() = nullptr;
 };
 
 // Gives the exit code: 1, with the reason on stderr, if `run` throws.

@@ -9,6 +9,7 @@
 #include "lite/optimizer/passes.h"
 #include "lite/optimizer/quantizer/errors.h"
 #include "lite/optimizer/round_weights.h"
+#include "paddle_lite_flags.h"
 #include "progress_bar.h"
 #include "sample_folder.h"
 
@@ -133,6 +134,7 @@ lite::QuantizedGraph Calibrate(const std::string& model, const lite::Graph& grap
 }
 
 void Run(const std::string& model) {
+  if (FLAGS_out.empty()) FLAGS_out = OutputFromPaddleLiteFlags();
   if (FLAGS_out.empty()) Fail("give --out=FILE, the .skiff file to write");
   const lite::Precision precision = PrecisionFromFlag();
   const bool calibrates = CalibratesByFlags(precision);
@@ -144,7 +146,9 @@ void Run(const std::string& model) {
   }
   if (FLAGS_graphviz == FLAGS_out) Fail("--graphviz is the same as --out; choose another name");
   const lite::Backends backends = Take(lite::OpenBackends("cpu"));
-  lite::ImportOptions options{.kernels = backends.kernels, .signature = FLAGS_signature};
+  lite::ImportOptions options{.kernels = backends.kernels,
+                              .signature = FLAGS_signature,
+                              .paddle_weights = WeightsFromPaddleLiteFlags()};
   for (const auto& [name, shape] : ParseShapes(FLAGS_input_shape)) {
     options.input_shapes[name] = {shape.begin(), shape.end()};
   }
@@ -181,6 +185,7 @@ void Run(const std::string& model) {
   if (!FLAGS_graphviz.empty()) WriteFile(FLAGS_graphviz, {lite::AsGraphviz(saved)});
   WriteFile(FLAGS_out, {file.view});
   PrintSummary(saved, imported.source_nodes, trial, std::ssize(file.view));
+  NoteValidTargets();
   if (calibrates) {
     PrintErrorTable(quantized, errors, samples.count());
   } else if (rounds && FLAGS_check && trial.skipped.empty()) {
@@ -192,15 +197,17 @@ void Run(const std::string& model) {
 }  // namespace skiff::tools
 
 int main(int argc, char** argv) {
-  return skiff::tools::Main({"skiff_opt",
-                             "Converts an ONNX, Paddle or TFLite model to a .skiff file.\n"
-                             "MODEL is a .onnx, .tflite, .pdmodel, Paddle .json or __model__ file, "
-                             "or a folder that holds one.",
-                             "MODEL",
-                             {"out", "input_shape", "signature", "precision", "calibration",
-                              "max_error", "check", "graphviz", "list_ops"},
-                             "mobilenet.onnx --out=mobilenet.skiff",
-                             skiff::tools::Run,
-                             skiff::tools::ListOperators},
-                            argc, argv);
+  return skiff::tools::Main(
+      {"skiff_opt",
+       "Converts an ONNX, Paddle or TFLite model to a .skiff file.\n"
+       "MODEL is a .onnx, .tflite, .pdmodel, Paddle .json or __model__ file, "
+       "or a folder that holds one.\nThe flags of Paddle-Lite's opt work too.",
+       "MODEL",
+       {"out", "input_shape", "signature", "precision", "calibration", "max_error", "check",
+        "graphviz", "list_ops"},
+       "mobilenet.onnx --out=mobilenet.skiff",
+       skiff::tools::Run,
+       skiff::tools::ListOperators,
+       skiff::tools::ModelFromPaddleLiteFlags},
+      argc, argv);
 }

@@ -25,7 +25,7 @@ Imported ImportProgram(const std::filesystem::path& path, std::string_view bytes
   Conversion conversion(options);
   Builder& b = conversion.builder;
   Scope scope;
-  AddWeights(program, path, b, scope);
+  AddWeights(program, path, options.paddle_weights, b, scope);
   for (const auto& [column, name] : program.inputs) {
     const Variable input = program.Declared(name);
     About("input", name,

@@ -54,7 +54,8 @@ Expr TakeTensor(std::string_view& rest, const std::string& name, const Shape& de
 
 }  // namespace
 
-void AddWeights(const Program& program, const fs::path& model, Builder& builder, Scope& scope) {
+void AddWeights(const Program& program, const fs::path& model, const fs::path& combined,
+                Builder& builder, Scope& scope) {
   const auto read = [&](const std::set<std::string>& names, const fs::path& path) {
     const Bytes file = Must(MapFile(path).In("its weights cannot be read"));
     std::string_view rest = file.view;
@@ -69,6 +70,7 @@ void AddWeights(const Program& program, const fs::path& model, Builder& builder,
     Require(rest.empty(), path.string(), " holds more than the model declares", kRemedy);
   };
   if (program.weights.empty()) return;
+  if (!combined.empty()) return read(program.weights, combined);
   if (model.has_extension()) {
     return read(program.weights, fs::path(model).replace_extension(".pdiparams"));
   }

@@ -8,8 +8,9 @@
 
 namespace skiff::lite::paddle {
 
-// Reads them from one file beside `model`, or else from a file each.
-void AddWeights(const Program& program, const std::filesystem::path& model, Builder& builder,
-                Scope& scope);
+// Reads them from `combined` if it is given, or from one file beside `model`, or else from a file
+// each.
+void AddWeights(const Program& program, const std::filesystem::path& model,
+                const std::filesystem::path& combined, Builder& builder, Scope& scope);
 
 }  // namespace skiff::lite::paddle

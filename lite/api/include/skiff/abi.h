@@ -11,6 +11,21 @@ extern "C" {
 #pragma GCC visibility push(default)
 
 enum { SKIFF_MAX_RANK = 8 };
+/* A tensor's `type`. */
+enum {
+  SKIFF_FLOAT32,
+  SKIFF_FLOAT64,
+  SKIFF_INT8,
+  SKIFF_INT16,
+  SKIFF_INT32,
+  SKIFF_INT64,
+  SKIFF_UINT8,
+  SKIFF_UINT16,
+  SKIFF_UINT32,
+  SKIFF_UINT64,
+  SKIFF_BOOL,
+  SKIFF_FLOAT16
+};
 
 struct skiff_error; /* A null pointer to one means success. */
 struct skiff_fpga_simulator;
@@ -59,6 +74,12 @@ const char* skiff_type_name(int32_t type);
 int64_t skiff_type_size(int32_t type);
 
 struct skiff_error* skiff_model_load(const char* path, struct skiff_model** model);
+struct skiff_error* skiff_model_load_descriptor(int descriptor, int64_t offset, int64_t bytes,
+                                                struct skiff_model** model);
+struct skiff_error* skiff_model_load_copy(const void* data, size_t bytes,
+                                          struct skiff_model** model);
+struct skiff_error* skiff_model_load_in_place(const void* data, size_t bytes,
+                                              struct skiff_model** model);
 void skiff_model_free(struct skiff_model* model);
 /* These give a name and fill in `tensor`, or give null past the last. */
 const char* skiff_model_input(const struct skiff_model* model, size_t index,
@@ -66,6 +87,9 @@ const char* skiff_model_input(const struct skiff_model* model, size_t index,
 const char* skiff_model_output(const struct skiff_model* model, size_t index,
                                struct skiff_tensor* tensor);
 size_t skiff_model_required_inputs(const struct skiff_model* model);
+
+/* Fails if any of the comma-separated targets is absent. */
+struct skiff_error* skiff_targets_check(const char* targets);
 
 struct skiff_error* skiff_predictor_open(const struct skiff_model* model, const char* targets,
                                          const char* max_isa, int32_t threads, int32_t profile,

@@ -90,11 +90,18 @@ struct Port {
 class Model {
  public:
   // On failure the model is as it was.
-  Status Load(const std::string& path) {
-    skiff_model* loaded = nullptr;
-    Status status(skiff_model_load(path.c_str(), &loaded));
-    if (status.ok()) model_.reset(loaded, skiff_model_free);
-    return status;
+  Status Load(const std::string& path) { return LoadBy(skiff_model_load, path.c_str()); }
+  // Maps part of an open file, such as an asset in an APK. A length of -1 means to its end. The
+  // descriptor may be closed afterwards.
+  Status Load(int descriptor, int64_t offset = 0, int64_t bytes = -1) {
+    return LoadBy(skiff_model_load_descriptor, descriptor, offset, bytes);
+  }
+  Status LoadCopy(const void* data, size_t bytes) {
+    return LoadBy(skiff_model_load_copy, data, bytes);
+  }
+  // The memory must stay, unchanged, until the Model and all its Predictors are gone.
+  Status LoadInPlace(const void* data, size_t bytes) {
+    return LoadBy(skiff_model_load_in_place, data, bytes);
   }
 
   std::vector<Port> inputs() const { return Ports(skiff_model_input); }
@@ -105,6 +112,14 @@ class Model {
 
  private:
   friend class Predictor;
+
+  template <typename Function, typename... Source>
+  Status LoadBy(Function load, Source... source) {
+    skiff_model* loaded = nullptr;
+    Status status(load(source..., &loaded));
+    if (status.ok()) model_.reset(loaded, skiff_model_free);
+    return status;
+  }
 
   std::vector<Port> Ports(decltype(&skiff_model_input) get) const {
     std::vector<Port> ports;

@@ -1,0 +1,2 @@
+// Programs that link Paddle-Lite statically include this. Skiff needs no registration.
+#pragma once
