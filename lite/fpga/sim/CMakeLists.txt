@@ -1,5 +1,3 @@
-file(GLOB rtl CONFIGURE_DEPENDS ../rtl/*.sv)
-list(FILTER rtl EXCLUDE REGEX skiff_pkg.sv)
 file(STRINGS ../rtl/small.parameters small_parameters)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ../rtl/small.parameters)
 list(TRANSFORM small_parameters PREPEND -G)
@@ -9,7 +7,7 @@ add_library(skiff_fpga_cores STATIC)
 target_compile_options(skiff_fpga_cores PRIVATE -w -fno-sanitize=all -g0)
 function(skiff_verilate name)
   verilate(skiff_fpga_cores PREFIX ${name} TOP_MODULE skiff_core
-    SOURCES lanes.vlt ../rtl/skiff_pkg.sv ${rtl}
+    SOURCES lanes.vlt ../rtl/skiff_pkg.sv ../rtl/skiff_core.sv INCLUDE_DIRS ../rtl
     OPT_FAST -O2 OPT_SLOW -O0 OPT_GLOBAL -O1
     VERILATOR_ARGS --x-assign fast --output-split 0 ${ARGN})
 endfunction()
