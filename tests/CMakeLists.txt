@@ -11,7 +11,7 @@ target_link_libraries(skiff_harness PUBLIC
 add_executable(skiff_tests
   api/api_test.cc
   core/control_flow_test.cc core/cores_test.cc core/executor_test.cc core/memory_plan_test.cc core/model_file_test.cc
-  core/placement_test.cc core/thread_pool_test.cc fpga/board_test.cc
+  core/placement_test.cc core/thread_pool_test.cc
   kernels/caches_test.cc kernels/copy_test.cc kernels/elementwise_test.cc kernels/host_reference_test.cc
   kernels/bytes_test.cc optimizer/integers_test.cc harness/quantized_graph.cc
   kernels/index_test.cc kernels/matmul_test.cc kernels/recurrent_test.cc kernels/reduce_test.cc
@@ -28,6 +28,9 @@ add_executable(skiff_kernel_tests EXCLUDE_FROM_ALL
 target_link_libraries(skiff_kernel_tests PRIVATE skiff_harness)
 target_link_libraries(skiff_tests PRIVATE skiff_quantizer)
 
+if(SKIFF_FPGA)
+  target_sources(skiff_tests PRIVATE fpga/board_test.cc)
+endif()
 if(TARGET skiff_fpga_simulator)
   target_sources(skiff_harness PRIVATE harness/simulated_fpga.cc)
   target_link_libraries(skiff_harness PUBLIC skiff_fpga_simulator)

@@ -34,6 +34,7 @@ Whole JoinPieces(std::initializer_list<Piece> pieces);
 
 template <typename Whole, typename... Parts>
 [[gnu::noinline]] Whole Join(Parts... parts) {
+  // NOLINTNEXTLINE(bugprone-multi-level-implicit-pointer-conversion)
   return JoinPieces<Whole>({{&parts, AppendPiece<std::remove_cvref_t<Parts>>}...});
 }
 
