@@ -29,7 +29,8 @@ bool Bus::Proceeds() {
 
 bool Bus::Strikes(int64_t& countdown) {
   if (faults_.beats_until_hang > 0) --faults_.beats_until_hang;
-  return countdown >= 0 && countdown-- == 0;
+  if (countdown < 0) return false;
+  return --countdown < 0;
 }
 
 void Bus::Accept(const AddressChannel& channel, std::vector<Burst>& bursts) {

@@ -197,8 +197,9 @@ Layer LowerBinary(const Lowering& node) {
   Box box{{node.output, node.input(0), node.input(1)}, {}, {}};
   const Dims a = BroadcastStrides(node.in[0].shape, result.size());
   const Dims b = BroadcastStrides(node.in[1].shape, result.size());
-  for (int i = 0; i < result.size(); ++i)
+  for (int i = 0; i < result.size(); ++i) {
     box.axes.push_back({node.out.shape[i], {result[i], a[i], b[i]}});
+  }
   box = box.Simplified();
 
   Computation command{{op.multiplies ? Opcode::kMultiply : Opcode::kAdd}};
