@@ -6,6 +6,7 @@
 #include "lite/core/executor.h"
 #include "lite/core/model_file.h"
 #include "lite/core/ops/integer_conv.h"
+#include "lite/core/tailoring.h"
 #include "lite/kernels/registry.h"
 #include "lite/opencl/gpu.h"
 
@@ -74,7 +75,8 @@ DataType ImportType(int32_t type) {
 // With only the host behind the FPGA, a float model would run, but many times too slowly.
 Status RequireWorkForFpga(const Graph& graph, const Backends& backends) {
   const Device& first = *backends.devices[0];
-  if (first.target() != Target::kFpga || backends.devices.size() > 2) return {};
+  constexpr bool kHasFpga = KeepsTarget("fpga");
+  if (!kHasFpga || first.target() != Target::kFpga || backends.devices.size() > 2) return {};
   const char* refusal = nullptr;
   for (const Node& node : graph.nodes) {
     if (node.As<IntegerConv>()) return {};

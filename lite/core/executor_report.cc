@@ -1,5 +1,6 @@
 // What an executor can say about its latest run.
 #include "lite/core/executor.h"
+#include "lite/core/tailoring.h"
 
 namespace skiff::lite {
 
@@ -30,7 +31,8 @@ std::vector<Executor::StepReport> Executor::Reports() const {
 
 void Executor::ReportParts(const Step& step, std::vector<StepReport>& reports) const {
   const auto parts = step.runner && !step.idle ? step.runner->Parts() : std::span<Kernel::Part>();
-  if (parts.empty()) return reports.push_back(Report(step, NodesOf(step)));
+  constexpr bool kHasFpga = KeepsTarget("fpga");
+  if (!kHasFpga || parts.empty()) return reports.push_back(Report(step, NodesOf(step)));
   double cycles = 0;
   for (const Kernel::Part& part : parts) cycles += static_cast<double>(part.counts.cycles);
   for (const auto& [first, count, counts] : parts) {

@@ -1,7 +1,6 @@
 #include "lite/core/memory_plan.h"
 
 #include <map>
-#include <numeric>
 #include <random>
 #include <vector>
 
@@ -13,14 +12,16 @@ namespace {
 
 int64_t Padded(const Block& block) { return RoundUp(block.bytes, kAlignment); }
 
+// The one type that is sorted here, since each copy of the sort takes over a kilobyte.
+using Pairs = std::vector<std::pair<int64_t, int64_t>>;
+
 // The blocks' indices by rising key. Ties keep their order.
 std::vector<int> OrderBy(std::span<const Block> blocks, int64_t (*key)(const Block&)) {
-  std::vector<int64_t> keys(blocks.size());
-  std::ranges::transform(blocks, keys.begin(), key);
+  Pairs keyed(blocks.size());
+  for (int i = 0; i < std::ssize(blocks); ++i) keyed[i] = {key(blocks[i]), i};
+  if (!std::ranges::is_sorted(keyed)) std::ranges::sort(keyed);
   std::vector<int> order(blocks.size());
-  std::iota(order.begin(), order.end(), 0);
-  if (std::ranges::is_sorted(keys)) return order;
-  std::ranges::sort(order, {}, [&](int i) { return std::pair(keys[i], i); });
+  for (size_t i = 0; i < order.size(); ++i) order[i] = static_cast<int>(keyed[i].second);
   return order;
 }
 
@@ -66,18 +67,18 @@ class Conflicts {
 int PackInOrder(std::span<Block> blocks, const Conflicts& conflicts, std::span<const int> order) {
   for (Block& block : blocks) block.offset = -1;
   const auto end = [&](int i) { return blocks[i].offset + Padded(blocks[i]); };
-  std::vector<int> placed;
+  Pairs placed;
   int highest = order[0];
   for (int i : order) {
     placed.clear();
     for (int other : conflicts.Of(i)) {
-      if (blocks[other].offset >= 0) placed.push_back(other);
+      if (blocks[other].offset >= 0) placed.emplace_back(blocks[other].offset, end(other));
     }
-    std::ranges::sort(placed, {}, [&](int other) { return blocks[other].offset; });
+    std::ranges::sort(placed);
     blocks[i].offset = 0;
-    for (int other : placed) {
-      if (end(i) <= blocks[other].offset) break;
-      blocks[i].offset = std::max(blocks[i].offset, end(other));
+    for (const auto& [other_offset, other_end] : placed) {
+      if (end(i) <= other_offset) break;
+      blocks[i].offset = std::max(blocks[i].offset, other_end);
     }
     if (end(i) > end(highest)) highest = i;
   }

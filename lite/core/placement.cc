@@ -176,7 +176,7 @@ class Placer {
 
   const char* Detour(int node, Target chosen) const {
     const Target wanted = backends_.devices[0]->target();
-    if (chosen == wanted || MemoryOf(wanted) == Target::kHost) return nullptr;
+    if (!kHasDevices || chosen == wanted || MemoryOf(wanted) == Target::kHost) return nullptr;
     if (handed_back_[node]) return "it has too little work to be worth the copies";
     if (const char* refusal = backends_.devices[0]->Refusal(source_.nodes[node])) return refusal;
     const bool listed = std::ranges::any_of(backends_.kernels, [&](const KernelDef& kernel) {

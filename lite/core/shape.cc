@@ -29,7 +29,7 @@ int64_t Dims::Product(int64_t first, int64_t last) const {
   return product;
 }
 
-void Append(std::string& text, const Shape& shape) {
+[[gnu::cold]] void Append(std::string& text, const Shape& shape) {
   text += '[';
   for (int i = 0; i < shape.size(); ++i) {
     if (i > 0) text += ',';

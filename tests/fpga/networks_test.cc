@@ -24,8 +24,9 @@ class Trial {
                        return Status();
                      }}))) {
     std::vector<Value> samples;
-    for (const ValueId id : graph_->inputs)
+    for (const ValueId id : graph_->inputs) {
       samples.push_back(SampleInput(graph_->values[id], 1, id));
+    }
     const std::vector<Tensor> inputs(samples.begin(), samples.end());
     const auto cpu = OpenExecutor(*graph_);
     Take(cpu->Run(inputs));

@@ -25,8 +25,9 @@ namespace {
 const skiff_fpga_simulator* Simulator() {
 #ifdef SKIFF_FPGA_SIMULATOR
   const skiff_fpga_simulator* simulator = skiff_fpga_simulator_of(FLAGS_fpga_build.c_str());
-  if (simulator == nullptr)
+  if (simulator == nullptr) {
     Fail("--fpga_build must be default or small, not '{}'", FLAGS_fpga_build);
+  }
   return simulator;
 #else
   return nullptr;
