@@ -216,7 +216,9 @@ Result<Backends> OpenBackends(std::string_view targets, std::string_view max_isa
     end = std::min(targets.find(',', begin), targets.size());
     const std::string_view name = targets.substr(begin, end - begin);
     if (name == NameOf(kHost)) break;
-    SKIFF_REQUIRE(KeepsTarget(name), "target '", name, "' is not in this tailored library; use one of" SKIFF_KEPT_TARGETS "or build Skiff again with it in SKIFF_TARGETS");
+    SKIFF_REQUIRE(KeepsTarget(name), "target '", name,
+                  "' is not in this tailored library; use one of" SKIFF_KEPT_TARGETS
+                  "or build Skiff again with it in SKIFF_TARGETS");
     if (kKeeps<Target::kOpenCl> && name == NameOf(Target::kOpenCl)) {
       backends.devices.push_back(SKIFF_TRY(opencl::Gpu::Open(gpu)));
       continue;

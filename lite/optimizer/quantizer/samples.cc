@@ -33,8 +33,7 @@ Graph AddTaps(Graph graph, std::span<const ValueId> ids) {
       shape.back() = 1;
       graph.outputs.push_back(graph.Add({{.shape = shape}}));
       graph.output_names.emplace_back();
-      graph.nodes.push_back(
-          {Tap(id, shape.size()), {id}, {graph.outputs.back()}});
+      graph.nodes.push_back({Tap(id, shape.size()), {id}, {graph.outputs.back()}});
     }
   };
   const std::vector<Node> nodes = std::exchange(graph.nodes, {});
@@ -55,8 +54,7 @@ Status Watcher::Run(const Samples& samples, int64_t index, Visit visit) {
   if (!executor_) {
     const auto observe = [this](const Call& call) {
       const ValueId tapped = call.nodes[0].op->tag;
-      return tapped >= 0 && call.in()[0].count() > 0 ? (*visit_)(tapped, call.in()[0])
-                                                        : Status();
+      return tapped >= 0 && call.in()[0].count() > 0 ? (*visit_)(tapped, call.in()[0]) : Status();
     };
     executor_ = SKIFF_TRY(Executor::Create(graph_, {.backends = backends_, .observer = observe}));
   }
