@@ -25,8 +25,16 @@ function(skiff_operators_of model result)
       # Forms of convolution that have loops of their own, told by the shapes of their weights.
       file(READ ${graph}.json text)
       string(REGEX REPLACE "[ \n]+" "" text "${text}")
-      if(text MATCHES "shape:\\[3,3,([4-9]|[1-9][0-9]+),[0-9]+\\]")
-        list(APPEND operators dense3x3)
+      set(taps "([2-9]|[1-9][0-9]+)")
+      if(text MATCHES "shape:\\[([0-9]+,${taps}|${taps},[0-9]+|${taps}),([4-9]|[1-9][0-9]+),[0-9]+\\],constant")
+        list(APPEND operators winograd)
+      endif()
+      # Runs of operators that one kernel takes.
+      if(operators MATCHES "Elementwise;Reduce;Elementwise;Elementwise")
+        list(APPEND operators normalization)
+      endif()
+      if(operators MATCHES "MatMul;(Elementwise;)?Softmax;MatMul")
+        list(APPEND operators attention)
       endif()
       # Values other than float32 come from inputs, casts (function 8) and a few operators.
       if(text MATCHES "type:[0-9]+(,shape:\\[[^]]*\\])?}|\"Elementwise\",[^[]*\\[1,8,"

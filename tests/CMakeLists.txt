@@ -24,7 +24,7 @@ target_link_libraries(skiff_tests PRIVATE skiff_harness skiff_fpga_headers)
 # The part of skiff_tests that is worth a cross build on every change.
 add_executable(skiff_kernel_tests EXCLUDE_FROM_ALL
   api/picture_test.cc core/cores_test.cc core/thread_pool_test.cc harness/quantized_graph.cc kernels/bytes_test.cc
-  kernels/elementwise_test.cc kernels/matmul_test.cc kernels/window_test.cc)
+  kernels/elementwise_test.cc kernels/matmul_test.cc kernels/reduce_test.cc kernels/window_test.cc)
 target_link_libraries(skiff_kernel_tests PRIVATE skiff_harness)
 target_link_libraries(skiff_tests PRIVATE skiff_quantizer)
 

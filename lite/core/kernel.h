@@ -58,6 +58,10 @@ struct Call {
     return static_cast<const T&>(*nodes[node].op);
   }
   Operands in(int node = 0) const { return graph.In(nodes[node]); }
+  // A call of some of the nodes.
+  Call Within(int first, int count) const {
+    return {graph, nodes.subspan(first, count), device, pool, scratches};
+  }
   // Whether a claimed node's result has memory. The others have only shapes.
   bool Writes(ValueId id) const {
     return (!last_readers.empty() && last_readers[id] > step) ||

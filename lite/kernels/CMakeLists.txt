@@ -9,7 +9,10 @@ set(opencl_kernels
 # These only open devices and prepare launches.
 set_source_files_properties(registry.cc ${opencl_kernels}
   PROPERTIES COMPILE_OPTIONS "${SKIFF_SMALL_CODE}")
-set_source_files_properties(cpu/caches.cc cpu/device.cc cpu/resampler.cc host/recurrent.cc
+# These plan, and hand whole blocks to the routines.
+set_source_files_properties(cpu/attention.cc cpu/broadcasting.cc cpu/caches.cc cpu/conv.cc
+  cpu/conv_transpose.cc cpu/device.cc cpu/normalization.cc cpu/resampler.cc cpu/resize.cc
+  cpu/separable.cc cpu/winograd.cc cpu/bytes/conv.cc cpu/bytes/depthwise.cc host/recurrent.cc
   PROPERTIES COMPILE_OPTIONS "${SKIFF_LEAN_CODE}")
 
 add_library(skiff_kernels OBJECT
@@ -20,10 +23,11 @@ add_library(skiff_kernels OBJECT
   host/top_k.cc
   cpu/arg_max.cc cpu/blocking.cc cpu/conv.cc cpu/conv_shape.cc cpu/conv_transpose.cc cpu/copy.cc
   cpu/device.cc cpu/direct_conv.cc cpu/elementwise.cc cpu/epilogue.cc cpu/integers.cc cpu/matmul.cc
-  cpu/nms.cc cpu/program.cc cpu/recurrent.cc cpu/reduce.cc cpu/resize.cc cpu/sample.cc
+  cpu/nms.cc cpu/program.cc cpu/recurrent.cc cpu/reduction.cc cpu/resize.cc cpu/sample.cc
   cpu/scatter.cc cpu/separable.cc cpu/sliding.cc cpu/winograd.cc cpu/broadcasting.cc
   cpu/bytes/conv.cc cpu/bytes/depthwise.cc cpu/bytes/dynamic.cc cpu/bytes/map.cc cpu/bytes/pool.cc
-  cpu/bytes/weights.cc cpu/caches.cc cpu/half_weights.cc cpu/resampler.cc ${opencl_kernels})
+  cpu/bytes/weights.cc cpu/caches.cc cpu/half_weights.cc cpu/resampler.cc
+  cpu/attention.cc cpu/normalization.cc cpu/softmax.cc ${opencl_kernels})
 target_link_libraries(skiff_kernels PUBLIC skiff_kernels_headers)
 set_property(SOURCE registry.cc APPEND PROPERTY COMPILE_DEFINITIONS SKIFF_FPGA=$<BOOL:${SKIFF_FPGA}>)
 if(SKIFF_FPGA)

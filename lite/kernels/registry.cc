@@ -29,6 +29,13 @@ constexpr KernelDef CpuConv(const OpInfo& op, decltype(KernelDef::create) create
   return kernel;
 }
 
+// A kernel for a pattern of nodes. A library that is tailored without the pattern leaves it out.
+consteval KernelDef Fusion(std::string_view pattern, KernelDef kernel) {
+  if (!KeepsOperator(pattern)) kernel.op = nullptr;
+  kernel.cost = -1;
+  return kernel;
+}
+
 // Each OpenCL kernel comes in float32 and, if the app allows it, in float16, which then wins.
 constexpr KernelDef OpenCl(Precision precision, const OpInfo& op,
                            decltype(KernelDef::create) create, decltype(KernelDef::claim) claim,
@@ -118,6 +125,8 @@ constexpr KernelDef kEveryKernel[] = {
     {&ConvTranspose::kInfo, kCpu, cpu::CreateConvTranspose, cpu::ClaimConv, 1},
     {&Dequantize::kInfo, kCpu, Stateless<cpu::RunDequantize>},
     {&DynamicMatMul::kInfo, kCpu, cpu::CreateDynamicMatMul, cpu::ClaimWithEpilogue, 1},
+    Fusion("normalization",
+           {&Elementwise::kInfo, kCpu, cpu::CreateNormalization, cpu::ClaimNormalization}),
     {&Elementwise::kInfo, kCpu, cpu::CreateElementwise, cpu::ClaimElementwise},
     {&Expand::kInfo, kCpu, cpu::CreateCopy, cpu::ClaimCopy},
     {&Gather::kInfo, kCpu,
@@ -126,6 +135,7 @@ constexpr KernelDef kEveryKernel[] = {
     CpuConv(IntegerConv::kInfo, cpu::CreateByteDepthwise, cpu::ClaimByteDepthwise, 1),
     CpuConv(IntegerConv::kInfo, cpu::CreateByteConv, cpu::ClaimByteConv, 2),
     {&Lookup::kInfo, kCpu, Stateless<cpu::RunLookup, true>},
+    Fusion("attention", {&MatMul::kInfo, kCpu, cpu::CreateAttention, cpu::ClaimAttention, 1}),
     {&MatMul::kInfo, kCpu, cpu::CreateMatMul, cpu::ClaimMatMul, 1},
     {&Nms::kInfo, kCpu, cpu::CreateNms},
     {&Pad::kInfo, kCpu, cpu::CreateCopy, cpu::ClaimCopy},
@@ -133,6 +143,8 @@ constexpr KernelDef kEveryKernel[] = {
     {&Pool::kInfo, kCpu, cpu::CreateBytePool, cpu::ClaimBytePool},
     {&Quantize::kInfo, kCpu, Stateless<cpu::RunQuantize>},
     {&Recurrent::kInfo, kCpu, cpu::CreateRecurrent, nullptr, Recurrent::kWeights},
+    Fusion("normalization",
+           {&Reduce::kInfo, kCpu, cpu::CreateNormalization, cpu::ClaimNormalization}),
     {&Reduce::kInfo, kCpu, cpu::CreateReduce, cpu::ClaimReduce},
     {&Regroup::kInfo, kCpu, cpu::CreateCopy, cpu::ClaimCopy},
     {&Reshape::kInfo, kCpu, cpu::CreateCopy, cpu::ClaimCopy},
@@ -198,7 +210,8 @@ constexpr bool IsKept(const KernelDef& kernel) {
   if (kernel.target == kCpu && kernel.precision == Precision::kFloat16 && !KeepsTarget("fp16")) {
     return false;
   }
-  return KeepsOperator(kernel.op->name) && KeepsTarget(NameOf(kernel.target));
+  return kernel.op != nullptr && KeepsOperator(kernel.op->name) &&
+         KeepsTarget(NameOf(kernel.target));
 }
 
 constexpr auto kKernels = [] {

@@ -8,7 +8,7 @@ namespace skiff::lite {
 namespace {
 
 // Delays a convolution or matrix product until just before the elementwise node that alone reads
-// it.
+// it, and an attention's scores until just before the product that weighs its values.
 Graph PairWithEpilogues(Graph graph) {
   const std::vector<int> readers = graph.CountReaders();
   std::vector<int> writer(graph.values.size(), -1);
@@ -25,6 +25,22 @@ Graph PairWithEpilogues(Graph graph) {
     }
     if (latest >= 0 && (node.As<Elementwise>() || node.As<IntegerBinary>())) {
       positions[latest].first = n;
+    }
+  }
+  std::vector<int> sole_source(graph.values.size(), -1);
+  for (int n = 0; n < std::ssize(graph.nodes); ++n) {
+    const Node& node = graph.nodes[n];
+    if (readers[node.outputs[0]] == 1) sole_source[node.outputs[0]] = n;
+    const int softmax = node.As<MatMul>() ? sole_source[node.inputs[0]] : -1;
+    if (softmax < 0 || !graph.nodes[softmax].As<Softmax>()) continue;
+    positions[softmax].first = positions[n].first;
+    const int scores = sole_source[graph.nodes[softmax].inputs[0]];
+    if (scores < 0) continue;
+    positions[scores].first = positions[n].first;
+    for (ValueId id : graph.nodes[scores].inputs) {
+      if (writer[id] >= 0 && positions[writer[id]].first == scores) {
+        positions[writer[id]].first = positions[n].first;
+      }
     }
   }
   std::ranges::sort(positions);

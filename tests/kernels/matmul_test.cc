@@ -16,6 +16,25 @@ TEST(MatMul, BatchedAndBroadcast) {
   });
 }
 
+TEST(MatMul, Attention) {
+  ForSeeds(60, [](TestGraph& g) {
+    const Shape batch = g.OneOf<Shape>({{}, {3}, {2, 3}});
+    const int64_t queries = g.OneOf({1, 5, 37, 70}), keys = g.OneOf({1, 9, 48, 131}),
+                  depth = g.Channels(), width = g.Channels();
+    const auto shared = [&] { return g.Between(0, 3) == 0 ? Shape{} : batch; };
+    ValueId x =
+        g.Add(MatMul(), {g.In(batch + Dims{queries, depth}), g.In(shared() + Dims{depth, keys})});
+    if (g.Coin()) x = g.Unary(Function::kAffine, x, 0.25f);
+    if (g.Coin()) {
+      x = g.Binary(Function::kAdd, x,
+                   g.In(shared() + Dims{g.Coin() ? 1 : queries, g.Coin() ? 1 : keys}));
+    }
+    x = g.Add(Softmax(batch.size() + 1, false), {x});
+    const ValueId values = g.Unary(Function::kAbs, g.In(shared() + Dims{keys, width}));
+    ExpectMatchesHost(g.Finish({g.Add(MatMul(), {x, values})}), {.kernel = "attention"});
+  });
+}
+
 TEST(MatMul, AnEmptySumIsTheBias) {
   TestGraph g;
   ExpectMatchesHost(g.Finish({g.Add(MatMul(), {g.In({3, 0}), g.In({0, 5}), g.Weights({5})})}));

@@ -22,6 +22,28 @@ TEST(Reduce, AnyAxes) {
   });
 }
 
+TEST(Reduce, Normalization) {
+  using enum Function;
+  ForSeeds(80, [](TestGraph& g) {
+    const bool long_axis = g.Between(0, 4) == 0, by_rows = g.Coin();
+    const int64_t channels = long_axis && by_rows ? 17'000 : g.Channels() + 2;
+    const Shape shape{g.Between(1, 3), long_axis && !by_rows ? 9'000 / channels + 9 : 2,
+                      long_axis && by_rows ? 1 : g.Between(5, 30), channels};
+    const Reduce mean(Reduce::Kind::kMean, by_rows ? Dims{3} : Dims{1, 2});
+    const ValueId in = g.In(shape), x = g.Unary(kAffine, in, 3, g.OneOf({0.0f, 5.0f}));
+    const ValueId centred = g.Coin() ? x : g.Binary(kSub, x, g.Add(mean, {x}));
+    const ValueId deviation =
+        g.Unary(kSqrt, g.Unary(kAffine, g.Add(mean, {g.Binary(kMul, centred, centred)}), 1, 1e-5f));
+    ValueId y = g.Coin() ? g.Binary(kDiv, centred, deviation)
+                         : g.Binary(kMul, g.Binary(kDiv, g.b.Scalar(1), deviation), centred);
+    if (g.Coin()) y = g.Binary(kMul, y, g.Weights({channels}));
+    if (g.Coin()) y = g.Binary(kAdd, g.Weights({channels}), y);
+    if (g.Coin()) y = g.Unary(kLeakyRelu, y, 0.1f);
+    if (g.Coin()) y = g.Binary(kAdd, y, in);
+    ExpectMatchesHost(g.Finish({y}), {.kernel = "normalization", .float32_only = true});
+  });
+}
+
 TEST(Softmax, AnyAxis) {
   ForSeeds(100, [](TestGraph& g) {
     const Shape shape = SometimesLong(g);

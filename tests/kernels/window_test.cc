@@ -70,6 +70,41 @@ TEST(Conv, Winograd) {
   });
 }
 
+// Kernels that are cut into several pieces, and tiles that interleave or span one axis.
+TEST(Conv, WinogradInPieces) {
+  struct Form {
+    Dims kernel, strides, dilations, size;
+  };
+  ForSeeds(24, [](TestGraph& g) {
+    const Form form =
+        std::to_array<Form>({{{3, 3}, {2, 2}, {1, 1}, {65, 65}},
+                             {{4, 4}, {2, 2}, {1, 1}, {34, 34}},
+                             {{5, 5}, {1, 1}, {1, 1}, {20, 24}},
+                             {{3, 3}, {1, 1}, {2, 3}, {20, 30}},
+                             {{1, 7}, {1, 1}, {1, 1}, {6, 38}},
+                             {{3, 3}, {2, 1}, {2, 1}, {15, 34}},
+                             {{5, 1}, {1, 1}, {1, 1}, {150, 1}},
+                             {{3}, {1}, {5}, {530}},
+                             {{10}, {3}, {1}, {600}},
+                             {{3, 7}, {1, 2}, {1, 1}, {18, 38}}})[(CurrentSeed() + 9) % 10];
+    ConvCase with{Window::Dense(form.kernel.size()), form.kernel, form.size};
+    with.window.strides = form.strides;
+    with.window.dilations = form.dilations;
+    for (int i = 0; i < form.kernel.size(); ++i) {
+      with.window.pad_begin[i] = g.Between(0, 1) * std::min<int64_t>(form.kernel[i] / 2, 1);
+      with.window.pad_end[i] = g.Between(0, form.strides[i] > 1 ? 0 : form.kernel[i] / 2);
+    }
+    Conv op;
+    op.window = with.window;
+    const int64_t channels = g.OneOf({64, 78}), outputs = g.OneOf({88, 93, 104});
+    ValueId y = g.Add(op, {g.In(Dims{g.Between(1, 2)} + with.size + Dims{channels}),
+                           g.Weights(with.kernel + Dims{channels, outputs}), g.Weights({outputs})});
+    if (g.Coin()) y = g.Binary(Function::kAdd, y, g.In(g.ShapeOf(y)));
+    if (g.Coin()) y = g.Unary(Function::kLeakyRelu, y, 0.25f);  // This runs on the finished block.
+    ExpectMatchesHost(g.Finish({y}), {.kernel = "winograd", .cpu_only = true});
+  });
+}
+
 TEST(Conv, Transposed) {
   ForSeeds(120, [](TestGraph& g) {
     ConvCase with = RandomWindow(g, g.OneOf({1, 2, 2, 2}), 5);

@@ -9,6 +9,7 @@ import numpy as np
 
 ROOT = Path(__file__).parents[2]
 BIN = Path(os.environ.get("SKIFF_BIN", ROOT / "build/bin")).resolve()
+os.environ["SKIFF_BIN"] = str(BIN)  # For the scripts that tests start from other folders.
 PLACEMENTS = [["--targets=host"], ["--targets=cpu", "--threads=2"]]
 
 

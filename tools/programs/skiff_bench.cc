@@ -66,19 +66,25 @@ std::vector<Array> RandomInputs(const std::vector<Port>& ports) {
   return arrays;
 }
 
-// The sorted times of --runs calls, or of about half a second's.
-template <typename Work>
-std::vector<double> Time(const Work& work) {
-  constexpr size_t kFewestRuns = 5, kMostRuns = 20'000;
-  for (uint32_t i = 0; i < FLAGS_warmup; ++i) work();
-  std::vector<double> times;
-  for (double total = 0;
-       FLAGS_runs > 0 ? times.size() < FLAGS_runs
-                      : times.size() < kFewestRuns || (total < 500 && times.size() < kMostRuns);) {
-    total += times.emplace_back(Milliseconds(work));
-  }
-  std::ranges::sort(times);
+// Made beforehand, so that it does not count as the model's memory.
+std::vector<double> RoomForTimes() {
+  constexpr size_t kMostRuns = 20'000;
+  std::vector<double> times(FLAGS_runs > 0 ? FLAGS_runs : kMostRuns, -1);
   return times;
+}
+
+// Leaves the sorted times of --runs calls, or of about half a second's.
+template <typename Work>
+void Time(const Work& work, std::vector<double>& times) {
+  constexpr size_t kFewestRuns = 5;
+  for (uint32_t i = 0; i < FLAGS_warmup; ++i) work();
+  size_t runs = 0;
+  for (double total = 0;
+       runs < times.size() && (FLAGS_runs > 0 || runs < kFewestRuns || total < 500);) {
+    total += times[runs++] = Milliseconds(work);
+  }
+  times.resize(runs);
+  std::ranges::sort(times);
 }
 
 Json FpgaCounts(std::span<const skiff_step> steps, int64_t multipliers) {
@@ -178,6 +184,7 @@ void Run(const std::string& file) {
     Fail("give --inputs or --input_shape, not both");
   }
   std::vector<NamedArray> files = ReadInputs();
+  std::vector<double> times = RoomForTimes();
   std::ofstream("/proc/self/clear_refs") << 5;  // Forgets the peak of decoding a photo.
   const int64_t resident = MemoryBytes("VmRSS:");
   Model model;
@@ -202,9 +209,11 @@ void Run(const std::string& file) {
   report["first_run_ms"] = Milliseconds(run);
   PrintFpgaNotes(predictor);
   // A simulation is slow, and counts the same cycles every time.
-  const bool once = IsSimulated(predictor) && FLAGS_runs == 0;
-  const std::vector<double> times =
-      once ? std::vector<double>{report["first_run_ms"].get<double>()} : Time(run);
+  if (IsSimulated(predictor) && FLAGS_runs == 0) {
+    times = {report["first_run_ms"].get<double>()};
+  } else {
+    Time(run, times);
+  }
   report.update({{"threads", predictor.threads()},
                  {"runs", times.size()},
                  {"min_ms", times[0]},

@@ -18,6 +18,7 @@ struct Instruction {
   DataType cast_to = DataType::kFloat32;
 
   bool Reads(int operand) const { return a == operand || (IsBinary(function) && b == operand); }
+  int Other(int operand) const { return a == operand ? b : a; }
   void Fields(Archive& archive) { archive(function, a, b, p, q, cast_to); }
 };
 

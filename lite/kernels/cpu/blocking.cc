@@ -65,7 +65,8 @@ void RunGemm(const Call& call, const Epilogue& epilogue, Gemm gemm, int64_t pixe
     // Meanwhile the next slab arrives. After the last come the next layer's weights.
     int64_t ahead[4];
     gemm.ahead = ahead;
-    gemm.ahead_count = weights < slab_floats / 16 ? 0 : 4;
+    gemm.fetches_twice = routines.tile_columns > kPanel && rows.size() <= 24;
+    gemm.ahead_count = weights < slab_floats / 16 ? 0 : gemm.fetches_twice ? 2 : 4;
     gemm.also_ahead = routines.tile_columns > kPanel ? kPanel * gemm.b_rows : 2 * kPanel;
     for (int i = 0; i < 4; ++i) ahead[i] = RoundUp(slab.size(), kPanel) * gemm.b_rows + i * kPanel;
     for (int64_t b = 0; b < bands; ++b) {

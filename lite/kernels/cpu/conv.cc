@@ -7,7 +7,7 @@
 namespace skiff::lite::cpu {
 namespace {
 
-constexpr bool kHasWinograd = KeepsOperator("dense3x3");
+constexpr bool kHasWinograd = KeepsOperator("winograd");
 
 class ConvKernel final : public Kernel {
  public:
@@ -16,11 +16,11 @@ class ConvKernel final : public Kernel {
  private:
   Needs Plan(const Call& call) override {
     shape_ = ConvShape(call);
-    use_winograd_ = kHasWinograd && Winograd::Pays(shape_);
+    use_winograd_ = kHasWinograd && winograd_.Choose(shape_);
     using enum Epilogue::Routine;
     Needs needs = epilogue_.Plan(call, use_winograd_ ? kFinishes : kGemm);
     if (use_winograd_) {
-      needs.scratch_bytes = winograd_.Plan(call, shape_);
+      needs.scratch_bytes = winograd_.Plan(call);
       needs.method = "winograd";
       return needs;
     }
@@ -40,7 +40,7 @@ class ConvKernel final : public Kernel {
 
   Status Run(const Call& call) override {
     if (kHasWinograd && use_winograd_) {
-      winograd_.Run(call, shape_, epilogue_);
+      winograd_.Run(call, epilogue_);
       return {};
     }
     blocking_.Run(call, [&](int64_t image, Range rows, Range columns, int thread) {

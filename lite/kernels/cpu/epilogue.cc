@@ -11,6 +11,16 @@ int ClaimWithEpilogue(const Site& site) {
   return next != nullptr && IsVectorized(*next, site.in(1)) ? 2 : 1;
 }
 
+bool IsByChannel(const Tensor& operand, const Shape& result) {
+  return operand.rank() > 0 && operand.count() == result.back() &&
+         operand.shape.back() == result.back();
+}
+
+bool FitsEpilogue(const Tensor& operand, const Shape& result) {
+  return operand.count() == 1 || operand.count() == result.Product() ||
+         IsByChannel(operand, result);
+}
+
 Needs Epilogue::Plan(const Call& call, Routine routine) {
   *this = {};
   if (call.nodes.size() == 1) return {};
@@ -19,19 +29,14 @@ Needs Epilogue::Plan(const Call& call, Routine routine) {
   const ValueId result = call.nodes[0].outputs[0];
   const Shape& shape = call.graph.values[result].shape;
   for (int i = 0; i < in.size(); ++i) {
-    const int64_t count = in[i].count();
-    const bool fits = count == 1 || count == shape.Product() || count == in[i].shape.back();
-    if (!fits || call.out().shape != shape) return {.declined = true};
+    if (call.out().shape != shape || !FitsEpilogue(in[i], shape)) return {.declined = true};
   }
 
   // A step can be absorbed only if nothing after it reads what it replaces.
   const std::vector<Instruction>& program = call.op<Elementwise>(1).program;
   int current = Input(static_cast<int>(std::ranges::find(ids, result) - ids.begin()));
   while (routine != Routine::kFinishesNothing && absorbed_ < std::ssize(program) &&
-         std::ranges::count(ids, result) == 1 &&
-         std::none_of(
-             program.begin() + absorbed_ + 1, program.end(),
-             [&](const Instruction& later) { return later.Reads(current); }) &&
+         std::ranges::count(ids, result) == 1 && !IsReadLater(program, current, absorbed_ + 1) &&
          Absorb(program[absorbed_], current, call, routine)) {
     current = absorbed_++;
   }
@@ -57,18 +62,14 @@ bool Epilogue::Absorb(const Instruction& step, int current, const Call& call, Ro
     finish_.at_most = step.q != INFINITY;
     std::tie(finish_.low, finish_.high) = std::pair(step.p, step.q);
   } else if (step.function == Function::kAdd && absorbed_ == 0 && step.a != step.b) {
-    const int other = InputIndex(step.a == current ? step.b : step.a);
+    const int other = InputIndex(step.Other(current));
     if (call.in(1)[other].count() != call.out().count()) return false;
     addend_ = other;
   } else if (may_leak && step.function == Function::kLeakyRelu) {
     leak_.assign(call.out().shape.back(), step.p);
   } else if (may_leak && step.function == Function::kPRelu && step.b != current &&
              IsInput(step.b)) {
-    const Shape& shape = call.in(1)[InputIndex(step.b)].shape;
-    if (shape.empty() || shape.back() != shape.Product() ||
-        shape.back() != call.out().shape.back()) {
-      return false;
-    }
+    if (!IsByChannel(call.in(1)[InputIndex(step.b)], call.out().shape)) return false;
     slopes_ = InputIndex(step.b);
   } else {
     return false;
@@ -83,21 +84,23 @@ Finish Epilogue::FinishAt(const Call& call, int64_t offset) const {
   return finish;
 }
 
-void Epilogue::RunInstructions(const Call& call, const OutputBlock& block) const {
-  const Operands in = call.in(1);
+void RunInstructions(const Call& call, int first, const OutputBlock& block) {
+  const Node& node = call.nodes.back();
+  const Operands in = call.graph.In(node);
   const int64_t channels = call.out().shape.back(), count = call.out().count();
-  const int64_t first = block.pixel * channels + block.channel_begin,
+  const int64_t at = block.pixel * channels + block.channel_begin,
                 step = block.pixel_step * channels;
   ProgramInputs inputs;
   for (int i = 0; i < in.size(); ++i) {
-    const bool is_result = call.nodes[1].inputs[i] == call.nodes[0].outputs[0];
-    const float* data = is_result ? block.origin : in[i].as();
-    inputs[i] = in[i].count() == count ? Rows{data + first, step}
-                : in[i].count() == 1   ? Rows{data, 0, 0}
-                                       : Rows{data + block.channel_begin, 0};
+    const bool is_claimed = std::ranges::any_of(
+        call.nodes, [&](const Node& other) { return other.outputs[0] == node.inputs[i]; });
+    inputs[i] = is_claimed               ? Rows{block.origin + at, step}
+                : in[i].count() == count ? Rows{in[i].as() + at, step}
+                : in[i].count() == 1     ? Rows{in[i].as(), 0, 0}
+                                         : Rows{in[i].as() + block.channel_begin, 0};
   }
-  RunProgram(RoutinesOf(call), call.op<Elementwise>(1).program, absorbed_,
-             std::span(inputs).first(in.size()), block.origin + first, step, block.pixels,
+  RunProgram(RoutinesOf(call), node.As<Elementwise>()->program, first,
+             std::span(inputs).first(in.size()), block.origin + at, step, block.pixels,
              block.channel_end - block.channel_begin);
 }
 

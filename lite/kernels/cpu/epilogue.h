@@ -14,10 +14,17 @@ struct OutputBlock {
   int64_t pixel_step = 1;
 };
 
+// Whether an operand has one value for each channel of a result.
+bool IsByChannel(const Tensor& operand, const Shape& result);
+// Whether it has that, or the size of the result, or is a scalar.
+bool FitsEpilogue(const Tensor& operand, const Shape& result);
+// Runs the last node's program from instruction `first` on. The block holds what comes before, and
+// stands for any input that is the result of another claimed node.
+void RunInstructions(const Call& call, int first, const OutputBlock& block);
+
 class Epilogue {
  public:
-  // Declines if an operand is neither the size of the result, nor one value for each channel, nor a
-  // scalar. What the kernel's routine cannot do is left to RunRest.
+  // Declines if an operand does not fit. What the kernel's routine cannot do is left to RunRest.
   enum class Routine : uint8_t { kFinishesNothing, kFinishes, kGemm };
   Needs Plan(const Call& call, Routine routine = Routine::kFinishes);
   // The same for a kernel whose sums wait in the output, which then cannot be the addend too.
@@ -25,13 +32,12 @@ class Epilogue {
   // With its addend starting at output element `offset`.
   Finish FinishAt(const Call& call, int64_t offset) const;
   void RunRest(const Call& call, const OutputBlock& block) const {
-    if (has_rest_) RunInstructions(call, block);
+    if (has_rest_) RunInstructions(call, absorbed_, block);
   }
   bool has_rest() const { return has_rest_; }
 
  private:
   bool Absorb(const Instruction& step, int current, const Call& call, Routine routine);
-  void RunInstructions(const Call& call, const OutputBlock& block) const;
 
   Finish finish_;
   int addend_ = -1, slopes_ = -1;  // Inputs of the elementwise node.

@@ -8,6 +8,8 @@ namespace skiff::lite::cpu {
 // The first node, and the elementwise node after it if that can run as its epilogue.
 int ClaimWithEpilogue(const Site& site);
 int ClaimArgMax(const Site& site);
+int ClaimAttention(const Site& site);
+int ClaimNormalization(const Site& site);
 int ClaimConv(const Site& site);
 int ClaimDepthwise(const Site& site);
 int ClaimSeparable(const Site& site);
@@ -21,6 +23,8 @@ int ClaimScatter(const Site& site);
 int ClaimCopy(const Site& site);
 
 std::unique_ptr<Kernel> CreateArgMax();
+std::unique_ptr<Kernel> CreateAttention();
+std::unique_ptr<Kernel> CreateNormalization();
 std::unique_ptr<Kernel> CreateConv();
 std::unique_ptr<Kernel> CreateConvTranspose();
 std::unique_ptr<Kernel> CreateDepthwise();

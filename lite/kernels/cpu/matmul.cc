@@ -1,6 +1,5 @@
-#include "lite/core/ops/matmul.h"
+#include "lite/kernels/cpu/matmul.h"
 
-#include "lite/kernels/cpu/blocking.h"
 #include "lite/kernels/cpu/half_weights.h"
 #include "lite/kernels/cpu/kernels.h"
 
@@ -29,28 +28,11 @@ class MatMulKernel final : public Kernel {
   }
 
   Status Run(const Call& call) override {
-    const Operands in = call.in();
-    const int64_t depth = in[0].shape.back();
     blocking_.Run(call, [&](int64_t matrix, Range rows, Range columns, int) {
-      const auto source = [&](int i) {
-        return shared_ ? 0 : MatMul::Source(matrix, in[i], call.out());
-      };
-      const Gemm::Segment segment{0, source(1) * depth};
-      RunGemm(call, epilogue_,
-              {.a = in[0].as() + source(0) * rows_ * depth,
-               .a_step = depth,
-               .row_begin = rows.begin,
-               .row_end = rows.end,
-               .segments = &segment,
-               .depth = depth,
-               .b = in[1].as(),
-               .b_rows = in[1].shape.Product(0, in[1].rank() - 1),
-               .column_begin = columns.begin,
-               .column_end = columns.end,
-               .out = call.out().as(),
-               .may_pair = true,
-               .halves = halves_.columns()},
-              matrix * rows_);
+      const int64_t source = shared_ ? 0 : MatMul::Source(matrix, call.in()[0], call.out());
+      MultiplyBlock(call, epilogue_,
+                    {call.in()[0].as() + source * rows_ * call.in()[0].shape.back(),
+                     call.out().as(), matrix, rows_, rows, columns, halves_.columns()});
     });
     return {};
   }
@@ -64,6 +46,28 @@ class MatMulKernel final : public Kernel {
 };
 
 }  // namespace
+
+void MultiplyBlock(const Call& call, const Epilogue& epilogue, const ProductBlock& block) {
+  const Operands in = call.in();
+  const int64_t depth = in[0].shape.back(), b_rows = in[1].shape.Product(0, in[1].rank() - 1);
+  const Gemm::Segment segment{
+      0, b_rows == depth ? 0 : MatMul::Source(block.matrix, in[1], call.out()) * depth};
+  RunGemm(call, epilogue,
+          {.a = block.a,
+           .a_step = depth,
+           .row_begin = block.rows.begin,
+           .row_end = block.rows.end,
+           .segments = &segment,
+           .depth = depth,
+           .b = in[1].as(),
+           .b_rows = b_rows,
+           .column_begin = block.columns.begin,
+           .column_end = block.columns.end,
+           .out = block.out,
+           .may_pair = true,
+           .halves = block.halves},
+          block.matrix * block.height);
+}
 
 int ClaimMatMul(const Site& site) {
   return site.in()[0].type == DataType::kFloat32 ? ClaimWithEpilogue(site) : 0;

@@ -15,15 +15,8 @@ constexpr bool kHasGates = KeepsOperator("gates");
 int Fuse(std::span<const Instruction> program, int at, std::span<const Rows> inputs,
          Instruction& step) {
   using enum Function;
-  // Whether instruction i is this function of the one before, which nothing else reads.
-  const auto follows = [&](int i, Function function) {
-    return i < std::ssize(program) && program[i].function == function && program[i].Reads(i - 1) &&
-           !(function == kMul && program[i].a == program[i].b) &&
-           std::none_of(
-               program.begin() + i + 1, program.end(),
-               [&](const Instruction& later) { return later.Reads(i - 1); });
-  };
-  const auto factor = [&](int i) { return program[i].a == i - 1 ? program[i].b : program[i].a; };
+  const auto follows = [&](int i, Function function) { return Follows(program, i, function); };
+  const auto factor = [&](int i) { return program[i].Other(i - 1); };
   if (step.function == kSigmoid && follows(at + 1, kMul)) {
     step = {kGated, step.a, factor(at + 1)};
     return at + 1;
@@ -44,6 +37,19 @@ int Fuse(std::span<const Instruction> program, int at, std::span<const Rows> inp
 
 }  // namespace
 
+bool IsReadLater(std::span<const Instruction> program, int operand, int first) {
+  for (int i = first; i < std::ssize(program); ++i) {
+    if (program[i].Reads(operand)) return true;
+  }
+  return false;
+}
+
+bool Follows(std::span<const Instruction> program, int i, Function function) {
+  return i < std::ssize(program) && program[i].function == function && program[i].Reads(i - 1) &&
+         !(IsBinary(function) && program[i].a == program[i].b) &&
+         !IsReadLater(program, i - 1, i + 1);
+}
+
 bool IsVectorized(const Elementwise& op, const Operands& in) {
   for (int i = 0; i < in.size(); ++i) {
     if (in[i].type != DataType::kFloat32) return false;
@@ -61,16 +67,6 @@ void RunProgram(const Routines& routines, std::span<const Instruction> program, 
   if (out_step == columns && std::ranges::all_of(inputs, unbroken)) {
     columns *= std::exchange(rows, 1);
   }
-  // Many short rows are taken as one long one, so that no vector is left part empty.
-  const bool joins = out_step == columns && columns < kPiece / 8 && rows * columns >= 2 * kPiece;
-  const bool needs_buffers =
-      first < last || joins ||
-      std::ranges::any_of(inputs, [](const Rows& in) { return in.column_step == 0; });
-  const int64_t width = needs_buffers ? std::min(columns, kPiece) : columns;
-  int64_t height = needs_buffers ? kPiece / width : rows;
-  if (joins) height &= height >= kPanel ? -kPanel : -4;
-  alignas(kAlignment) float results[Elementwise::kMaxInstructions][kPiece],
-      spread[Elementwise::kMaxInputs][kPiece];
   // Its instruction is `step`, and its result is that of the program's instruction `index`.
   struct Fused {
     int index;
@@ -82,6 +78,16 @@ void RunProgram(const Routines& routines, std::span<const Instruction> program, 
     Fused& fused = steps[count++].emplace(Fused{i, program[i]});
     if (kHasGates && i < last) i = fused.index = Fuse(program, i, inputs, fused.step);
   }
+  // Many short rows are taken as one long one, so that no vector is left part empty.
+  const bool joins = out_step == columns && columns < kPiece / 8 && rows * columns >= 2 * kPiece;
+  const bool needs_buffers = count > 1 || joins || std::ranges::any_of(inputs, [](const Rows& in) {
+                               return in.column_step == 0;
+                             });
+  const int64_t width = needs_buffers ? std::min(columns, kPiece) : columns;
+  int64_t height = needs_buffers ? kPiece / width : rows;
+  if (joins) height &= height >= kPanel ? -kPanel : -4;
+  alignas(kAlignment) float results[Elementwise::kMaxInstructions][kPiece],
+      spread[Elementwise::kMaxInputs][kPiece];
 
   uint32_t repeated = 0;  // A bit for each input that is the same in every piece, and is spread.
   for (int64_t row = 0; row < rows; row += height) {

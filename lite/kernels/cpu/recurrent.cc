@@ -18,7 +18,7 @@ class VectorRecurrent final : public host::RecurrentKernel {
   }
 
   void Multiply(const Call& call, const float* h, const float* addend, int64_t begin, int64_t end,
-                float* out) const override {
+                bool backward, float* out) const override {
     constexpr int64_t kUnit = 4 * kPanel;  // The widest tile.
     const Tensor& weights = call.in()[Recurrent::kWeights];
     const int64_t units = weights.shape[0], rows = call.out(1).shape[0];
@@ -35,18 +35,22 @@ class VectorRecurrent final : public host::RecurrentKernel {
     const Gemm::Segment segment{0, 0};
     call.pool.For(DivideUp(end - begin, kUnit), kUnit * units * std::max<int64_t>(rows, 2),
                   [&](int64_t first, int64_t last, int) {
-                    RoutinesOf(call).gemm({.a = h,
-                                           .a_step = units,
-                                           .row_end = rows,
-                                           .segments = &segment,
-                                           .depth = units,
-                                           .b = weights.as(),
-                                           .b_rows = units,
-                                           .column_begin = begin + first * kUnit,
-                                           .column_end = std::min(begin + last * kUnit, end),
-                                           .out = out,
-                                           .out_step = weights.shape[1],
-                                           .finish = {.addend = addend}});
+                    // Weights too large for the cache are walked to and fro, so that some are hot.
+                    const bool turns = backward && weights.count() > CachesOf(call).second_floats;
+                    for (int64_t step = turns ? 1 : last - first; last > first; last -= step) {
+                      RoutinesOf(call).gemm({.a = h,
+                                             .a_step = units,
+                                             .row_end = rows,
+                                             .segments = &segment,
+                                             .depth = units,
+                                             .b = weights.as(),
+                                             .b_rows = units,
+                                             .column_begin = begin + (last - step) * kUnit,
+                                             .column_end = std::min(begin + last * kUnit, end),
+                                             .out = out,
+                                             .out_step = weights.shape[1],
+                                             .finish = {.addend = addend}});
+                    }
                   });
   }
 

@@ -53,7 +53,8 @@ struct Gemm {
   // ahead[t] floats past every fourth row of b.
   const int64_t* ahead = nullptr;
   int64_t ahead_count = 0;
-  int64_t also_ahead = 0;  // On x86 each fetches a second line too, this much further.
+  int64_t also_ahead = 0;      // On x86 each fetches a second line too, this much further...
+  bool fetches_twice = false;  // ...and, where there are too few tiles, the same two rows later.
   // Whether the columns past the last whole tile may sum in another order. They must then be the
   // same however the product is cut up.
   bool may_pair = false;
@@ -86,17 +87,41 @@ struct Rows {
   int64_t column_step = 1;
 };
 
-// A stretch of the 4x4 output tiles of one image, for Winograd's F(4x4, 3x3).
+// Some tiles of one image, for Winograd's F(4, 3) along each axis or along x alone.
 struct WinogradTiles {
-  static constexpr int64_t kSide = 4, kInputSide = 6, kPoints = 36;
+  static constexpr int kSide = 4, kInputSide = 6;
 
-  WindowAxis y, x;
-  int64_t begin, end, per_row;
+  struct Corner {
+    int32_t y, x;
+  };
+  // A tile's pixel i is at corner * scale + offset + i * step.
+  struct Axis {
+    int64_t size, scale, offset, step;
+    int first, end;  // The points that are used. An axis that is not transformed has only point 0.
+
+    constexpr int64_t points() const { return end - first; }
+  };
+
+  Axis y, x;
+  const Corner* corners;
+  int64_t count;
   int64_t channels;  // Of the image.
   int64_t channel_begin, channel_end;
-  // The transformed tiles, as [point][tile][channel].
+  // The transformed tiles, as [point][tile][channel]. An input has only the points that are used.
   float* points;
   int64_t point_step, tile_step;
+  int64_t ahead;  // How many tiles ahead to fetch the image, if any.
+};
+
+// out = (in - centre) * factor * gain + shift, on a dense matrix. There is a centre and a factor
+// for each row, or else for each column, and a gain and a shift for each column, unless they are
+// null.
+struct Standardizing {
+  const float* in;
+  float* out;
+  int64_t rows, columns;
+  bool by_rows;
+  const float *centres, *factors, *gains, *shifts;
 };
 
 struct PictureRoutines;
@@ -113,8 +138,8 @@ struct Routines {
   // `zeros` has one for each channel of the stretch.
   void (*winograd_input)(const WinogradTiles&, const float* image, const float* zeros);
   // Makes one row of the 6x6 points, as [point][k][kPanel] with points `point_step` apart, from
-  // `depth` rows of a panel of 3x3 weights whose taps are `tap_step` apart.
-  void (*winograd_weights)(int row, const float* panel, int64_t tap_step, int64_t depth, float* out,
+  // `depth` rows of a panel at each of 3x3 taps.
+  void (*winograd_weights)(int row, const float* const* taps, int64_t depth, float* out,
                            int64_t point_step);
   void (*winograd_output)(const WinogradTiles&, const float* bias, const Finish&, float* image);
 
@@ -125,6 +150,10 @@ struct Routines {
   void (*fold_columns)(Fold, const Rows& in, int64_t rows, int64_t columns, float scale,
                        float* out);
   void (*fold_rows)(Fold, const Rows& in, int64_t rows, int64_t columns, float scale, float* out);
+  // The same for the squares of the distances from a centre for each row, or else for each column.
+  void (*spread)(const float* in, int64_t rows, int64_t columns, bool by_rows, const float* centres,
+                 float scale, float* out);
+  void (*standardize)(const Standardizing&);
   // `count` neighbouring softmaxes over elements `step` apart, or, if step is 1, over `count` rows.
   void (*softmax)(const float* in, float* out, int64_t count, int64_t length, int64_t step,
                   bool log);

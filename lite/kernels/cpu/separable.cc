@@ -23,9 +23,7 @@ class SeparableKernel final : public Kernel {
     Epilogue epilogue;
     DirectConv dense;
 
-    Call Within(const Call& call) const {
-      return {call.graph, call.nodes.subspan(first, count), call.device, call.pool, call.scratches};
-    }
+    Call Within(const Call& call) const { return call.Within(first, count); }
     int64_t row_floats() const { return shape.x.out * shape.outputs; }
   };
 

@@ -24,9 +24,13 @@ class RecurrentKernel::Stepper {
         gates_(call.scratch(0)),
         spare_(gates_ + batch_ * width_) {}
 
-  void Step(int64_t time) const {
+  void Step(int64_t time) {
+    backward_ = !backward_;
     const float* x = call_.in()[Recurrent::kGates].as() + time * batch_ * width_;
+    const bool apart = op_.cell == Recurrent::Cell::kGru;  // Its candidate takes no addend.
+    if (apart && backward_) Multiply(h_, nullptr, 2 * units_, width_);
     Multiply(h_, x, 0, op_.gates() == 3 ? 2 * units_ : width_);
+    if (apart && !backward_) Multiply(h_, nullptr, 2 * units_, width_);
     if (op_.gates() == 3) PrepareGru(x);
     const Tensor& lengths = call_.in()[Recurrent::kLengths];
     for (int64_t row = 0; row < batch_; ++row) {
@@ -45,7 +49,7 @@ class RecurrentKernel::Stepper {
 
  private:
   void Multiply(const float* h, const float* addend, int64_t begin, int64_t end) const {
-    kernel_.Multiply(call_, h, addend, begin, end, gates_);
+    kernel_.Multiply(call_, h, addend, begin, end, backward_, gates_);
   }
   void Map(Function function, const float* a, const float* b, float* out) const {
     kernel_.Map(call_, {function}, a, b, units_, out);
@@ -85,7 +89,7 @@ class RecurrentKernel::Stepper {
     Map(kMul, h, output, h);
   }
 
-  // Activates the update and reset gates, and takes the candidate's product.
+  // Activates the update and reset gates, and takes a product that waits for them.
   void PrepareGru(const float* x) const {
     const bool reset_first = op_.cell == Recurrent::Cell::kGruResetFirst;
     for (int64_t row = 0; row < batch_; ++row) {
@@ -93,7 +97,7 @@ class RecurrentKernel::Stepper {
       Activate(op_.gate, gates, 2, gates);
       if (reset_first) Map(kMul, gates + units_, h_ + row * units_, spare_ + row * units_);
     }
-    Multiply(reset_first ? spare_ : h_, reset_first ? x : nullptr, 2 * units_, width_);
+    if (reset_first) Multiply(spare_, x, 2 * units_, width_);
   }
 
   void Gru(float* update, const float* x, float* h) const {
@@ -115,6 +119,7 @@ class RecurrentKernel::Stepper {
   const int64_t batch_, units_, width_;
   const float* const extra_;
   float *const h_, *const gates_, *const spare_;
+  bool backward_ = true;
 };
 
 int64_t RecurrentKernel::StepperBytes(const Call& call) {
@@ -124,7 +129,7 @@ int64_t RecurrentKernel::StepperBytes(const Call& call) {
 Status RecurrentKernel::Run(const Call& call) {
   CopyUnlessSame(call.in()[Recurrent::kFirstH], call.out(1));
   CopyUnlessSame(call.in()[Recurrent::kFirstC], call.out(2));
-  const Stepper stepper(*this, call);
+  Stepper stepper(*this, call);
   const int64_t steps = call.out().shape[0];
   for (int64_t i = 0; i < steps; ++i) {
     stepper.Step(call.op<Recurrent>().reverse ? steps - 1 - i : i);
@@ -136,7 +141,7 @@ namespace {
 
 class ScalarRecurrent final : public RecurrentKernel {
   void Multiply(const Call& call, const float* h, const float* addend, int64_t begin, int64_t end,
-                float* out) const override {
+                bool, float* out) const override {
     const Tensor& weights = call.in()[Recurrent::kWeights];
     const int64_t units = weights.shape[0], width = weights.shape[1];
     for (int64_t row = 0; row < call.out(1).shape[0]; ++row, h += units, out += width) {

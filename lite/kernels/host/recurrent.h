@@ -13,9 +13,10 @@ class RecurrentKernel : public Kernel {
 
  private:
   // Sets columns [begin, end) of each sequence's row of `out` to its row of `h` times the weights,
-  // plus that of `addend` if there is one. Both are as wide as the weights.
+  // plus that of `addend` if there is one. Both are as wide as the weights. `backward` changes
+  // with each step, and is the order to take the columns in if it matters.
   virtual void Multiply(const Call& call, const float* h, const float* addend, int64_t begin,
-                        int64_t end, float* out) const = 0;
+                        int64_t end, bool backward, float* out) const = 0;
   virtual void Map(const Call& call, const Instruction& step, const float* a, const float* b,
                    int64_t count, float* out) const = 0;
 

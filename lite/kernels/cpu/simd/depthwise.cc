@@ -29,13 +29,17 @@ HWY_INLINE uint32_t ColumnsInside(int64_t first, int64_t count, int64_t width) {
 
 // Width 0 takes any kernel width, stride and dilation.
 template <int Width, int Stride>
-void RunTile(const Sliding& block, const Tile& tile, const float* panels, const float* bias,
-             const Finish& finish) {
+void RunTile(const Sliding& block, const Tile& tile, int64_t first_channel, const float* panels,
+             const float* bias, const Finish& finish) {
   const int64_t channels = block.channels, taps = block.y.kernel * block.x.kernel;
   const int64_t row_step = block.y.dilation * block.x.in * channels;
   const uint32_t inside =
       ColumnsInside(tile.first_x, (tile.pixels - 1) * Stride + Width, block.x.in);
-  ForVectors(block.channel_begin, block.channel_end, [&](int64_t channel, auto lanes) SKIFF_INLINE {
+  ForVectors(first_channel, block.channel_end, [&](int64_t channel, auto lanes) SKIFF_INLINE {
+    constexpr bool kIsPart = std::is_same_v<decltype(lanes), Part>;
+    if constexpr (kSavesCode && kIsPart && Width > 0) {
+      return RunTile<0, 1>(block, tile, channel, panels, bias, finish);
+    }
     V sums[kPixels];
     const V start = bias != nullptr ? lanes.Load(bias + channel) : Splat(0);
     Unroll<kPixels>([&](auto p) SKIFF_INLINE { sums[p] = start; });
@@ -46,9 +50,18 @@ void RunTile(const Sliding& block, const Tile& tile, const float* panels, const 
     const float* row = tile.in + tile.first_x * channels + channel;
     for (int64_t ky = tile.tap_rows; ky > 0; --ky, row += row_step) {
       if (HWY_UNLIKELY(ky == tile.rows_after_wrap)) row -= block.held_rows * block.x.in * channels;
-      if constexpr (Width == 0 || (kSavesCode && std::is_same_v<decltype(lanes), Part>)) {
+      if constexpr (Width == 0) {
         for (int64_t kx = 0; kx < block.x.kernel; ++kx, weights += kPanel) {
           const V weight = Whole::Load(weights);
+          const int64_t left = tile.first_x + kx * block.x.dilation;
+          if (!(kSavesCode && kIsPart) && left >= 0 &&
+              left + (kPixels - 1) * block.x.stride < block.x.in) {
+            const float* at = row + kx * block.x.dilation * channels;
+            Unroll<kPixels>([&](auto p) SKIFF_INLINE {
+              sums[p] = hn::MulAdd(lanes.Load(at + p * block.x.stride * channels), weight, sums[p]);
+            });
+            continue;
+          }
           Unroll<kPixels>([&](auto p) SKIFF_INLINE {
             const int64_t x = p * block.x.stride + kx * block.x.dilation;
             if (tile.first_x + x < 0 || tile.first_x + x >= block.x.in) return;
@@ -145,7 +158,7 @@ void RunDepthwise(const Sliding& block, const float* weights, const float* bias,
       tile.first_x = block.x.Source(x, 0);
       tile.out = (y * block.x.out + x) * block.channels;
       tile.pixels = std::min(pixels, block.x.out - x);
-      run_tile(block, tile, weights, bias, finish);
+      run_tile(block, tile, block.channel_begin, weights, bias, finish);
     }
   }
 }

@@ -1,4 +1,4 @@
-// Pooling, reductions and softmax.
+// Pooling, reductions, normalization and softmax.
 #include <cfloat>
 
 #include "lite/kernels/cpu/simd/math.h"
@@ -155,6 +155,53 @@ void FoldRows(Fold fold, const Rows& in, int64_t rows, int64_t columns, float sc
   });
 }
 
+void Spread(const float* in, int64_t rows, int64_t columns, bool by_rows, const float* centres,
+            float scale, float* out) {
+  // Two sums, so that neither waits for the other.
+  const auto sum_squares = [](const float* at, int64_t count, int64_t step, V centre, auto lanes)
+                               SKIFF_INLINE {
+                                 V sums[2] = {Splat(0), Splat(0)};
+                                 const auto add = [&](int i) SKIFF_INLINE {
+                                   const V distance = lanes.Load(at + i * step) - centre;
+                                   sums[i] = hn::MulAdd(distance, distance, sums[i]);
+                                 };
+                                 for (; count >= 2; count -= 2, at += 2 * step) Unroll<2>(add);
+                                 if (count > 0) add(0);
+                                 return sums[0] + sums[1];
+                               };
+  if (!by_rows) {
+    return ForVectors(0, columns, [&](int64_t i, auto lanes) SKIFF_INLINE {
+      lanes.Store(sum_squares(in + i, rows, columns, lanes.Load(centres + i), lanes) * Splat(scale),
+                  out + i);
+    });
+  }
+  for (int64_t row = 0; row < rows; ++row, in += columns) {
+    const V centre = Splat(centres[row]);
+    V sum = sum_squares(in, columns / kLanes, kLanes, centre, Whole());
+    if (const int64_t rest = columns % kLanes; rest > 0) {
+      const Part last(rest);
+      sum += sum_squares(in + columns - rest, 1, 0, last.Or(centre, Splat(0)), last);
+    }
+    out[row] = hn::GetLane(FoldLanes(sum, [](V a, V b) { return a + b; })) * scale;
+  }
+}
+
+void Standardize(const Standardizing& given) {
+  const Standardizing block = given;
+  for (int64_t row = 0, first = 0; row < block.rows; ++row, first += block.columns) {
+    const int64_t own = block.by_rows ? row : 0;
+    const V centre = Splat(block.centres[own]), factor = Splat(block.factors[own]);
+    ForVectors(0, block.columns, [&](int64_t i, auto lanes) SKIFF_INLINE {
+      V x = lanes.Load(block.in + first + i);
+      x = block.by_rows ? (x - centre) * factor
+                        : (x - lanes.Load(block.centres + i)) * lanes.Load(block.factors + i);
+      if (block.gains != nullptr) x *= lanes.Load(block.gains + i);
+      if (block.shifts != nullptr) x += lanes.Load(block.shifts + i);
+      lanes.Store(x, block.out + first + i);
+    });
+  }
+}
+
 void RunSoftmax(const float* in, float* out, int64_t count, int64_t length, int64_t step,
                 bool log) {
   if (step == 1) {
@@ -163,12 +210,12 @@ void RunSoftmax(const float* in, float* out, int64_t count, int64_t length, int6
     for (int64_t row = 0; row < count; row += rows) {
       Softmax<kMostRows>(
           in + row * length, out + row * length, std::min(rows, count - row), length, log,
-          [&](const auto& body) SKIFF_INLINE { ForVectors(0, length, body); },
+          [&](const auto& body) SKIFF_INLINE { ForVectorsInOneLoop(0, length, body); },
           [](V total, const auto& combine) SKIFF_INLINE { return FoldLanes(total, combine); });
     }
     return;
   }
-  ForVectors(0, count, [&](int64_t first, auto lanes) SKIFF_INLINE {
+  ForVectorsInOneLoop(0, count, [&](int64_t first, auto lanes) SKIFF_INLINE {
     Softmax<1>(
         in + first, out + first, 1, 0, log,
         [&](const auto& body) SKIFF_INLINE {

@@ -43,6 +43,10 @@ HWY_INLINE void Accumulate(const Gemm& gemm, const float* const (&a)[Rows], cons
     for (; Rows > 2 && ahead != 0 && i < end - 3; i += 4, b += 4 * kPanel) {
       __builtin_prefetch(b + ahead, 0, 2);
       __builtin_prefetch(b + ahead + gemm.also_ahead, 0, 2);
+      if (gemm.fetches_twice) {
+        __builtin_prefetch(b + ahead + 2 * kPanel, 0, 2);
+        __builtin_prefetch(b + ahead + gemm.also_ahead + 2 * kPanel, 0, 2);
+      }
       Unroll<4>(step);
     }
     for (; i < end - 3; i += 4, b += 4 * kPanel) Unroll<4>(step);

@@ -4,8 +4,11 @@
 
 namespace skiff::lite::cpu::SKIFF_ISA {
 
-void Map(Function function, float p, float q, const Rows& a, const Rows& b, float* out,
-         int64_t out_step, int64_t rows, int64_t columns) {
+namespace {
+
+// Where code is saved, it takes only whole vectors.
+void MapBlock(Function function, float p, float q, const Rows& a, const Rows& b, float* out,
+              int64_t out_step, int64_t rows, int64_t columns) {
   // The commonest functions take several vectors at once, so that each fills the others' waits.
   constexpr std::integral_constant<int, 1> kOne;
   constexpr std::integral_constant<int, kLoadsAhead ? 2 : 1> kTwo;
@@ -24,8 +27,10 @@ void Map(Function function, float p, float q, const Rows& a, const Rows& b, floa
           Whole::Store(results[v], out + row * out_step + done + v * kLanes);
         });
       }
-      ForVectors(done, columns, [&](int64_t i, auto lanes) SKIFF_INLINE {
-        lanes.Store(compute(x, y, i, lanes), out + row * out_step + i);
+      ForVectors(done, columns, [&]<typename Lanes>(int64_t i, Lanes lanes) SKIFF_INLINE {
+        if constexpr (!kSavesCode || std::is_same_v<Lanes, Whole>) {
+          lanes.Store(compute(x, y, i, lanes), out + row * out_step + i);
+        }
       });
     }
   };
@@ -67,7 +72,7 @@ void Map(Function function, float p, float q, const Rows& a, const Rows& b, floa
     case Function::kHardSwish:
       return unary_by(kFour, [&](V x) { return HardSwish(x, first, second); });
     case Function::kSigmoid: return unary_by(kFour, [](V x) SKIFF_INLINE { return Sigmoid(x); });
-    case Function::kTanh: return unary([](V x) { return Tanh(x); });
+    case Function::kTanh: return unary([](V x) SKIFF_INLINE { return Tanh(x); });
     case Function::kExp: return unary([](V x) { return Exp(x); });
     case Function::kLog: return unary([](V x) { return Log(x); });
     case Function::kSqrt: return unary([](V x) { return SquareRoot(x); });
@@ -92,6 +97,33 @@ void Map(Function function, float p, float q, const Rows& a, const Rows& b, floa
     case Function::kSin: return unary(Sin);
     case Function::kCos: return unary(Cos);
     default: return;  // Left to the host: see IsRare.
+  }
+}
+
+}  // namespace
+
+void Map(Function function, float p, float q, const Rows& a, const Rows& b, float* out,
+         int64_t out_step, int64_t rows, int64_t columns) {
+  MapBlock(function, p, q, a, b, out, out_step, rows, columns);
+  if (!kSavesCode || columns % kLanes == 0) return;
+  // The ends of several rows are gathered into one.
+  constexpr int64_t kRows = 16;
+  const Part last(columns % kLanes);
+  const int64_t first = columns - last.count;
+  float x[kRows * kLanes], y[kRows * kLanes];
+  for (int64_t row = 0; row < rows; row += kRows) {
+    const int64_t count = std::min(kRows, rows - row);
+    for (int64_t r = 0; r < count; ++r) {
+      const float* from = a.data + (row + r) * a.step;
+      Whole::Store(a.column_step == 1 ? last.Load(from + first) : Splat(*from), x + r * kLanes);
+      if (function != Function::kCast) {
+        Whole::Store(last.Load(b.data + (row + r) * b.step + first), y + r * kLanes);
+      }
+    }
+    MapBlock(function, p, q, {x, 0}, {y, 0}, x, 0, 1, count * kLanes);
+    for (int64_t r = 0; r < count; ++r) {
+      last.Store(Whole::Load(x + r * kLanes), out + (row + r) * out_step + first);
+    }
   }
 }
 

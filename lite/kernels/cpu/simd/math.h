@@ -7,6 +7,10 @@
 // Highway's math needs highway.h first.
 #include <hwy/contrib/math/math-inl.h>
 
+#if HWY_TARGET <= HWY_AVX3
+#include "lite/kernels/cpu/x86/tables.h"
+#endif
+
 namespace skiff::lite::cpu::SKIFF_ISA {
 
 HWY_INLINE V KeepNaN(V x, V result) { return hn::IfThenElse(x == x, result, x); }
@@ -15,6 +19,9 @@ HWY_INLINE V Exp(V x) { return KeepNaN(x, hn::Exp(kTag, AtMost(x, Splat(100))));
 
 // Half the work of Exp, for callers to whom exp(88) is as good as infinity. Gives 0 below -87.7.
 HWY_INLINE V BoundedExp(V x) {
+#if HWY_TARGET <= HWY_AVX3
+  return ExpByTable(Clamp(x, Splat(-88), Splat(88)));
+#else
   x = Clamp(x, Splat(-88), Splat(88));
   // Adding this rounds to an integer n, and leaves the exponent field of 2^n in the low bits.
   const V rounder = Splat(0x1.8p23f + 127);
@@ -27,11 +34,22 @@ HWY_INLINE V BoundedExp(V x) {
   }
   return sum *
          hn::BitCast(kTag, hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<Tag>(), biased)));
+#endif
 }
 
 HWY_INLINE V Sigmoid(V x) { return Splat(1) / (Splat(1) + BoundedExp(hn::Neg(x))); }
 HWY_INLINE V Gated(V gate, V x) { return Divide(x, Splat(1) + BoundedExp(hn::Neg(gate))); }
-HWY_INLINE V Tanh(V x) { return KeepNaN(x, hn::Tanh(kTag, x)); }
+
+// Near zero, where the quotient would cancel, a fit within 1e-7 of the value.
+HWY_INLINE V Tanh(V x) {
+  const V square = x * x, power = BoundedExp(Splat(-2) * hn::Abs(x));
+  V sum = Splat(0.0164680081f);
+#pragma GCC unroll 3
+  for (const float c : {-0.0526863288f, 0.133209191f, -0.333329527f})
+    sum = hn::MulAdd(sum, square, Splat(c));
+  return hn::IfThenElse(square < Splat(0.3f), hn::MulAdd(sum * square, x, x),
+                        hn::CopySign(Divide(Splat(1) - power, Splat(1) + power), x));
+}
 
 HWY_INLINE V Log(V x) {
   const V edge =
@@ -82,8 +100,12 @@ HWY_NOINLINE inline V Pow(V x, V y) {
   return EachLane(x, y, [](float a, float b) { return powf(a, b); });
 }
 
-// The logarithm of the tail is nearly a parabola. This minimax fit keeps GELU within 2e-7.
+// Keeps GELU within 2e-7.
 HWY_INLINE V NormalShare(V x) {
+#if HWY_TARGET <= HWY_AVX3
+  const V tail = NormalTailByTable(hn::Abs(x));
+#else
+  // The logarithm of the tail is nearly a parabola.
   const V distance = AtMost(hn::Abs(x), Splat(14));
   V sum = Splat(1.83483946e-5f);
 #pragma GCC unroll 6
@@ -92,6 +114,7 @@ HWY_INLINE V NormalShare(V x) {
     sum = hn::MulAdd(sum, distance, Splat(c));
   }
   const V tail = BoundedExp(sum);
+#endif
   return hn::IfThenElse(x > Splat(0), Splat(1) - tail, tail);
 }
 

@@ -44,6 +44,53 @@ HWY_INLINE void Transpose4x4(const float* in, int64_t step, float* out, int64_t 
   });
 }
 
+#if HWY_MAX_BYTES > 16
+// kLanes rows of four columns. Each row is loaded into its place among a vector's quads, which
+// leaves only the shuffles within quads.
+HWY_INLINE void TransposeStrip(const float* in, int64_t step, float* out, int64_t out_step) {
+  V rows[4];
+  Unroll<4>([&](auto r) SKIFF_INLINE {
+    rows[r] = hn::LoadDup128(kTag, in + r * step);
+    Unroll<kLanes / 4 - 1>([&](auto q) SKIFF_INLINE {
+      rows[r] = hn::IfThenElse(hn::FirstN(kTag, 4 * (q + 1)), rows[r],
+                               hn::LoadDup128(kTag, in + (4 * (q + 1) + r) * step));
+    });
+  });
+  const hn::Repartition<double, Tag> wide;
+  Unroll<2>([&](auto half) SKIFF_INLINE {
+    const auto pairs = [&](int r) SKIFF_INLINE {
+      return hn::BitCast(wide, half == 0 ? hn::InterleaveLower(kTag, rows[r], rows[r + 1])
+                                         : hn::InterleaveUpper(kTag, rows[r], rows[r + 1]));
+    };
+    const auto top = pairs(0), bottom = pairs(2);
+    Whole::Store(hn::BitCast(kTag, hn::InterleaveLower(wide, top, bottom)),
+                 out + 2 * half * out_step);
+    Whole::Store(hn::BitCast(kTag, hn::InterleaveUpper(wide, top, bottom)),
+                 out + (2 * half + 1) * out_step);
+  });
+}
+#else
+constexpr auto TransposeStrip = Transpose4x4;
+#endif
+
+// Each cache line of the output is written whole, and the input's are used up soon after. The last
+// piece of a row or column overlaps the one before.
+template <int Height>
+void TransposeBy(const float* in, int64_t step, float* out, int64_t out_step, int64_t rows,
+                 int64_t columns) {
+  for (int64_t band = 0; band < rows; band += 256) {
+    for (int64_t strip = 0; strip < columns; strip += 16) {
+      for (int64_t row = band; row < std::min(band + 256, rows); row += Height) {
+        for (int64_t column = strip; column < std::min(strip + 16, columns); column += 4) {
+          const int64_t r = std::min(row, rows - Height), c = std::min(column, columns - 4);
+          (Height == 4 ? Transpose4x4 : TransposeStrip)(in + r * step + c, step,
+                                                        out + c * out_step + r, out_step);
+        }
+      }
+    }
+  }
+}
+
 HWY_INLINE V Blend(V low, V high, V weight) { return hn::MulAdd(weight, high - low, low); }
 
 }  // namespace
@@ -53,17 +100,8 @@ void RunTranspose(const Rows& matrix, float* out, int64_t out_step, int64_t rows
   const int64_t step = matrix.step;
   int64_t first_row = 0, first_column = 0;
   if (rows >= 4 && columns >= 4) {
-    // Strips one cache line wide, so that the lines of both matrices are used whole. The last
-    // square of a row or column overlaps the one before.
-    for (int64_t strip = 0; strip < columns; strip += 16) {
-      for (int64_t row = 0; row < rows; row += 4) {
-        for (int64_t column = strip; column < std::min(strip + 16, columns); column += 4) {
-          const int64_t r = std::min(row, rows - 4), c = std::min(column, columns - 4);
-          Transpose4x4(in + r * step + c, step, out + c * out_step + r, out_step);
-        }
-      }
-    }
-    return;
+    return (rows >= kLanes ? TransposeBy<kLanes> : TransposeBy<4>)(in, step, out, out_step, rows,
+                                                                   columns);
   }
   if (out_step == rows && (rows == 2 || rows == 3)) {
     first_column = (rows == 2 ? Interleave<2> : Interleave<3>)(in, step, out, columns);

@@ -89,6 +89,32 @@ HWY_INLINE void ForVectors(int64_t begin, int64_t end, const Body& body) {
   if (begin < end) body(begin, Part(end - begin));
 }
 
+// Either of them, as the count of elements left says.
+struct WholeOrPart {
+  HWY_INLINE V Load(const float* from) const {
+    return HWY_LIKELY(left >= kLanes) ? Whole::Load(from) : Part(left).Load(from);
+  }
+  HWY_INLINE void Store(V v, float* to) const {
+    HWY_LIKELY(left >= kLanes) ? Whole::Store(v, to) : Part(left).Store(v, to);
+  }
+  HWY_INLINE V Or(V v, V other) const {
+    return HWY_LIKELY(left >= kLanes) ? v : Part(left).Or(v, other);
+  }
+
+  int64_t left;
+};
+
+// As ForVectors, for a long body with few loads, of which one copy is enough where size counts.
+template <typename Body>
+HWY_INLINE void ForVectorsInOneLoop(int64_t begin, int64_t end, const Body& body) {
+  if constexpr (!kSavesCode) return ForVectors(begin, end, body);
+  for (; begin < end; begin += kLanes) {
+    int64_t left = end - begin;
+    asm("" : "+r"(left));  // Or the compiler peels the last round off.
+    body(begin, WholeOrPart{left});
+  }
+}
+
 // Where a column starts among panels of `rows` rows.
 HWY_INLINE const float* PanelColumn(const float* panels, int64_t rows, int64_t column) {
   return panels + (column & -kPanel) * rows + (column & (kPanel - 1));
@@ -147,7 +173,7 @@ void RunDepthwise(const Sliding& block, const float* weights, const float* bias,
                   const Finish& finish);
 void RunPool(const Sliding& block, bool max, bool count_pads);
 void WinogradInput(const WinogradTiles& tiles, const float* image, const float* zeros);
-void WinogradWeights(int row, const float* panel, int64_t tap_step, int64_t depth, float* out,
+void WinogradWeights(int row, const float* const* taps, int64_t depth, float* out,
                      int64_t point_step);
 void WinogradOutput(const WinogradTiles& tiles, const float* bias, const Finish& finish,
                     float* image);
@@ -155,6 +181,9 @@ void Map(Function function, float p, float q, const Rows& a, const Rows& b, floa
          int64_t out_step, int64_t rows, int64_t columns);
 void FoldColumns(Fold fold, const Rows& in, int64_t rows, int64_t columns, float scale, float* out);
 void FoldRows(Fold fold, const Rows& in, int64_t rows, int64_t columns, float scale, float* out);
+void Spread(const float* in, int64_t rows, int64_t columns, bool by_rows, const float* centres,
+            float scale, float* out);
+void Standardize(const Standardizing& block);
 void RunSoftmax(const float* in, float* out, int64_t count, int64_t length, int64_t step, bool log);
 void RunTranspose(const Rows& in, float* out, int64_t out_step, int64_t rows, int64_t columns);
 void Interpolate(const float* in, const int32_t* low, const int32_t* high, const float* weight,

@@ -46,16 +46,18 @@ HWY_INLINE void TransformOutput(const Get& get, const Put& put) {
 }
 
 template <int Row>
-void WeightRow(const float* panel, int64_t tap_step, int64_t depth, float* out,
-               int64_t point_step) {
+void WeightRow(const float* const* nine, int64_t depth, float* out, int64_t point_step) {
   constexpr int kVectors = kPanel / kLanes;
-  for (; depth > 0; --depth, panel += kPanel, out += kPanel) {
+  const float* taps[9];
+  Unroll<9>([&](auto i) SKIFF_INLINE { taps[i] = nine[i]; });
+  for (ptrdiff_t at = 0; at < depth * kPanel; at += kPanel, out += kPanel) {
     // Each cache line is read whole before the next: the nine taps often share one cache set.
     V g[kVectors][3];
     Unroll<3 * kVectors>([&](auto i) SKIFF_INLINE {
-      const float* top = panel + i / kVectors * tap_step + i % kVectors * kLanes;
-      g[i % kVectors][i / kVectors] = WeightAt<Row>(
-          Whole::Load(top), Whole::Load(top + 3 * tap_step), Whole::Load(top + 6 * tap_step));
+      const auto tap = [&](int y) SKIFF_INLINE {
+        return Whole::Load(taps[3 * y + i / kVectors] + at + i % kVectors * kLanes);
+      };
+      g[i % kVectors][i / kVectors] = WeightAt<Row>(tap(0), tap(1), tap(2));
     });
     Unroll<kInputSide * kVectors>([&]<int I>(std::integral_constant<int, I>) SKIFF_INLINE {
       const V(&row)[3] = g[I % kVectors];
@@ -65,79 +67,122 @@ void WeightRow(const float* panel, int64_t tap_step, int64_t depth, float* out,
   }
 }
 
+// Memory that the tile after next will read or write, if the image is too large for the caches.
+HWY_INLINE void FetchAhead(const WinogradTiles& tiles, const float* corner) {
+  if constexpr (kSavesCode) return;
+  if (tiles.ahead == 0) return;
+  const int64_t line = tiles.y.step * tiles.x.size * tiles.channels;
+  for (int y = 0; y < kSide; ++y, corner += line) {
+    Unroll<kSide>([&](auto x) SKIFF_INLINE {
+      __builtin_prefetch(corner + (tiles.ahead * kSide + x) * tiles.x.step * tiles.channels, 0, 3);
+    });
+  }
+}
+
 }  // namespace
 
-void WinogradInput(const WinogradTiles& tiles, const float* image, const float* zeros) {
+void WinogradInput(const WinogradTiles& given, const float* image, const float* zeros) {
+  const WinogradTiles tiles = given;
   const int64_t point_step = tiles.point_step;
-  for (int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
-    const int64_t top = tiles.y.Source(tile / tiles.per_row * kSide, 0);
-    const int64_t left = tiles.x.Source(tile % tiles.per_row * kSide, 0);
-    const float* pixels[kInputSide][kInputSide];
-    for (int64_t y = top; y < top + kInputSide; ++y) {
-      for (int64_t x = left; x < left + kInputSide; ++x) {
-        const bool inside = y >= 0 && y < tiles.y.in && x >= 0 && x < tiles.x.in;
-        pixels[x - left][y - top] =
-            inside ? image + (y * tiles.x.in + x) * tiles.channels + tiles.channel_begin : zeros;
+  const int height = tiles.y.end == 1 ? 1 : kInputSide;
+  // In bytes from the tile's first pixel, and so the same for all the tiles within the image.
+  uintptr_t offsets[kInputSide][kInputSide];
+  bool inside = false;
+  for (int64_t tile = 0; tile < tiles.count; ++tile) {
+    const int64_t top = tiles.corners[tile].y * tiles.y.scale + tiles.y.offset,
+                  left = tiles.corners[tile].x * tiles.x.scale + tiles.x.offset;
+    const auto has = [&](int y, int x) SKIFF_INLINE {
+      return static_cast<uint64_t>(top + y * tiles.y.step) < static_cast<uint64_t>(tiles.y.size) &&
+             static_cast<uint64_t>(left + x * tiles.x.step) < static_cast<uint64_t>(tiles.x.size);
+    };
+    const auto address = [&](int y, int x) SKIFF_INLINE {
+      const int64_t pixel = (top + y * tiles.y.step) * tiles.x.size + left + x * tiles.x.step;
+      return reinterpret_cast<uintptr_t>(image + tiles.channel_begin + pixel * tiles.channels);
+    };
+    const uintptr_t first = address(0, 0);
+    const bool was_inside = std::exchange(inside, has(0, 0) && has(height - 1, kInputSide - 1));
+    for (int y = 0; y < height && !(inside && was_inside); ++y) {
+      for (int x = 0; x < kInputSide; ++x) {
+        offsets[y][x] = (has(y, x) ? address(y, x) : reinterpret_cast<uintptr_t>(zeros)) - first;
       }
     }
-    float* points = tiles.points + (tile - tiles.begin) * tiles.tile_step;
+    float* points = tiles.points + tile * tiles.tile_step - tiles.x.first * point_step;
     ForVectors(
         0, tiles.channel_end - tiles.channel_begin, [&](int64_t channel, auto lanes) SKIFF_INLINE {
+          const auto pixel = [&](int y, int x) SKIFF_INLINE {
+            // NOLINTNEXTLINE(performance-no-int-to-ptr)
+            return reinterpret_cast<const float*>(first + offsets[y][x]) + channel;
+          };
+          float* out = points + channel;
+          const auto put = [&](int x, V value) SKIFF_INLINE {
+            if (x == 0 ? tiles.x.first == 0 : x < 5 || tiles.x.end > 5) {
+              Whole::Store(value, out + x * point_step);
+            }
+          };
+          if (height == 1) {
+            return TransformInput([&](int x) SKIFF_INLINE { return lanes.Load(pixel(0, x)); }, put);
+          }
+          FetchAhead(tiles, pixel(2, 2));
           V half[kInputSide][kInputSide];
           for (int x = 0; x < kInputSide; ++x) {
-            TransformInput([&](int y) SKIFF_INLINE { return lanes.Load(pixels[x][y] + channel); },
+            TransformInput([&](int y) SKIFF_INLINE { return lanes.Load(pixel(y, x)); },
                            [&](int y, V value) SKIFF_INLINE { half[y][x] = value; });
           }
-          float* out = points + channel;
-          for (const V(&row)[kInputSide] : half) {
-            TransformInput([&](int x) SKIFF_INLINE { return row[x]; },
-                           [&](int x, V value)
-                               SKIFF_INLINE { Whole::Store(value, out + x * point_step); });
-            out += kInputSide * point_step;
+          for (int y = tiles.y.first; y < tiles.y.end; ++y) {
+            TransformInput([&](int x) SKIFF_INLINE { return half[y][x]; }, put);
+            out += (tiles.x.end - tiles.x.first) * point_step;
           }
         });
   }
 }
 
-void WinogradWeights(int row, const float* panel, int64_t tap_step, int64_t depth, float* out,
+void WinogradWeights(int row, const float* const* taps, int64_t depth, float* out,
                      int64_t point_step) {
   static constexpr decltype(&WeightRow<0>) kRows[] = {WeightRow<0>, WeightRow<1>, WeightRow<2>,
                                                       WeightRow<3>, WeightRow<4>, WeightRow<5>};
-  kRows[row](panel, tap_step, depth, out, point_step);
+  kRows[row](taps, depth, out, point_step);
 }
 
-void WinogradOutput(const WinogradTiles& tiles, const float* bias, const Finish& finish,
+void WinogradOutput(const WinogradTiles& given, const float* bias, const Finish& given_finish,
                     float* image) {
-  const int64_t point_step = tiles.point_step, channels = tiles.channels;
-  for (int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
-    const int64_t top = tile / tiles.per_row * kSide, left = tile % tiles.per_row * kSide;
-    const int64_t height = std::min<int64_t>(kSide, tiles.y.out - top), width = tiles.x.out - left;
-    const float* points =
-        tiles.points + (tile - tiles.begin) * tiles.tile_step - tiles.channel_begin;
+  const WinogradTiles tiles = given;
+  const Finish finish = given_finish;
+  const int64_t point_step = tiles.point_step, step = tiles.x.step * tiles.channels;
+  const bool flat = tiles.y.end == 1;
+  for (int64_t tile = 0; tile < tiles.count; ++tile) {
+    const auto [top, left] = tiles.corners[tile];
+    const int64_t room = (tiles.x.size - left) * tiles.channels;
+    const float* points = tiles.points + tile * tiles.tile_step - tiles.channel_begin;
     ForVectors(
         tiles.channel_begin, tiles.channel_end, [&](int64_t channel, auto lanes) SKIFF_INLINE {
           V half[kSide][kInputSide];
-          for (int x = 0; x < kInputSide; ++x) {
-            const float* column = points + channel + x * point_step;
-            TransformOutput(
-                [&](int y)
-                    SKIFF_INLINE { return Whole::Load(column + y * kInputSide * point_step); },
-                [&](int y, V value) SKIFF_INLINE { half[y][x] = value; });
+          const auto point = [&](int y, int x) SKIFF_INLINE {
+            return Whole::Load(points + channel + (y * kInputSide + x) * point_step);
+          };
+          if (flat) {
+            Unroll<kInputSide>([&](auto x) SKIFF_INLINE { half[0][x] = point(0, x); });
+          } else {
+            FetchAhead(tiles, image + (top * tiles.x.size + left) * tiles.channels + channel);
+            for (int x = 0; x < kInputSide; ++x) {
+              TransformOutput([&](int y) SKIFF_INLINE { return point(y, x); },
+                              [&](int y, V value) SKIFF_INLINE { half[y][x] = value; });
+            }
           }
           const V start = bias != nullptr ? lanes.Load(bias + channel) : Splat(0);
-          for (int64_t y = 0; y < height; ++y) {
-            const int64_t first = ((top + y) * tiles.x.out + left) * channels + channel;
+          for (int64_t y = 0, at = top; y < (flat ? 1 : kSide) && at < tiles.y.size;
+               ++y, at += tiles.y.step) {
+            const int64_t first = (at * tiles.x.size + left) * tiles.channels + channel;
             V row[kSide];
             TransformOutput([&](int x) SKIFF_INLINE { return half[y][x]; },
                             [&](int x, V value) SKIFF_INLINE { row[x] = value + start; });
             Unroll<kSide>([&](auto x) SKIFF_INLINE {
-              if (finish.addend != nullptr && x < width) {
-                row[x] += lanes.Load(finish.addend + first + x * channels);
+              if (finish.addend != nullptr && x * step < room) {
+                row[x] += lanes.Load(finish.addend + first + x * step);
               }
             });
             Activate(finish, row);
             Unroll<kSide>([&](auto x) SKIFF_INLINE {
-              if (x < width) lanes.Store(row[x], image + first + x * channels);
+              if (x * step < room) lanes.Store(row[x], image + first + x * step);
             });
           }
         });
