@@ -124,6 +124,14 @@ std::optional<CoreSet> Sit(const Seat& seat) {
   return Allow(wanted) ? std::optional(allowed) : std::nullopt;
 }
 
+void LeaveCore(int core, int threads, const Seat& seat) {
+  if (sched_getcpu() != core || core < 0) return;
+  Seat elsewhere{AllowedCores(), 1, seat.machine_cores};
+  if (std::cmp_less(elsewhere.cores.count(), threads)) return;
+  elsewhere.cores[core] = false;
+  const Seated for_a_moment(elsewhere);
+}
+
 Seated::~Seated() {
   if (before_) Allow(*before_);
 }

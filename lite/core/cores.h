@@ -40,6 +40,10 @@ Result<std::vector<Seat>> ChooseSeats(std::string_view choice, int threads,
 // it was allowed before, if that changed.
 std::optional<CoreSet> Sit(const Seat& seat);
 
+// Moves this thread off `core` if it is there, and if it may use a core for each of `threads`. A
+// system may leave two busy threads on one core for a second while another core is idle.
+void LeaveCore(int core, int threads, const Seat& seat);
+
 // Sits only while it lives.
 class Seated {
  public:

@@ -10,6 +10,8 @@
 namespace skiff::lite {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
 constexpr bool kHasControlFlow = KeepsOperator("If") || KeepsOperator("Loop");
 
 std::string_view BytesOf(const Tensor& tensor) {
@@ -107,7 +109,7 @@ Call Executor::CallOf(const Step& step) {
   return {graph_,
           NodesOf(step),
           *step.device,
-          *options_.pool,
+          trial_.alone() ? lone_pool_ : *options_.pool,
           scratches_,
           last_reader_,
           static_cast<int>(&step - steps_.data())};
@@ -238,7 +240,9 @@ Status Executor::RunStages(bool stale, const OutputMemory* memory) {
     if (stale) SKIFF_TRY(Plan(stages_[s]));
     if (!built_) continue;
     if (memory) SKIFF_TRY(stages_[s].arena.MoveOutputs(graph_, *memory));
-    SKIFF_TRY(Execute(stages_[s++], stale));
+    // The time of a graph in several stages may depend on its data.
+    const bool on_trial = threads() > 1 && stages_.size() == 1 && !inner_;
+    SKIFF_TRY(on_trial ? ExecuteOnTrial(stages_[s++]) : Execute(stages_[s++], stale));
   }
   planned_ = true;
   return {};
@@ -285,6 +289,7 @@ Status Executor::InferShapes(const Step& step) {
 }
 
 Status Executor::Plan(Stage& stage) {
+  trial_ = {};
   stage.decided.clear();
   for (ValueId id : stage.deciders) stage.decided += BytesOf(graph_.values[id]);
   std::vector<Arena::Step> writers;
@@ -347,8 +352,16 @@ Status Executor::RunKernel(Step& step) {
   return status.ok() ? Status() : std::move(status).In(graph_.nodes[step.first].Label());
 }
 
+Status Executor::ExecuteOnTrial(const Stage& stage) {
+  const auto now = [&] { return trial_.timed() ? Clock::now() : Clock::time_point(); };
+  const Clock::time_point start = now();
+  bool stale = false;
+  Status status = Execute(stage, stale);
+  trial_.Count(std::chrono::duration<double>(now() - start).count());
+  return status;
+}
+
 Status Executor::Execute(const Stage& stage, bool& stale) {
-  using Clock = std::chrono::steady_clock;
   for (Step& step : std::span(steps_).subspan(stage.first, stage.end - stage.first)) {
     SKIFF_REQUIRE(!cancelled_->load(std::memory_order_relaxed), kCancelled);
     if (step.while_planning || step.idle) continue;

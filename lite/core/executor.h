@@ -7,6 +7,7 @@
 #include "lite/core/arena.h"
 #include "lite/core/control_flow.h"
 #include "lite/core/placement.h"
+#include "lite/core/sharing_trial.h"
 
 namespace skiff::lite {
 
@@ -107,6 +108,7 @@ class Executor {
   Status Settle() { return busy_ != nullptr ? std::exchange(busy_, nullptr)->Wait() : Status(); }
   // Sets `stale` if control flow changes a shape.
   Status Execute(const Stage& stage, bool& stale);
+  Status ExecuteOnTrial(const Stage& stage);
   StepReport Report(const Step& step, std::span<const Node> nodes) const;
   void ReportParts(const Step& step, std::vector<StepReport>& reports) const;
   void ForInner(FunctionRef<void(Executor&)> visit) const;
@@ -123,6 +125,8 @@ class Executor {
   int64_t scratch_bytes_ = 0;
   std::vector<std::vector<std::byte>> input_copies_;
   Device* busy_ = nullptr;
+  SharingTrial trial_;
+  ThreadPool lone_pool_{1};
   int64_t runs_ = 0;  // Within the outermost executor's latest run.
   bool inner_ = false, built_ = false, planned_ = false, replanned_ = false;
   std::atomic<bool> cancel_asked_ = false;

@@ -137,7 +137,7 @@ struct KernelDef {
   std::unique_ptr<Kernel> (*create)();  // Null for control flow, which the executor runs itself.
   // How many consecutive nodes it takes, or 0. Null takes any one node.
   int (*claim)(const Site&) = nullptr;
-  // An input of its `op` nodes that it reads as panels in host memory, or -1.
+  // An input that it reads as panels in host memory, in all but elementwise nodes, or -1.
   int panel_input = -1;
   // How it holds every other input and its outputs. A product in float16 must not let its own sums
   // overflow.

@@ -4,9 +4,11 @@
 
 #include "lite/core/half_safety.h"
 #include "lite/core/islands.h"
+#include "lite/core/ops/bytes.h"
 #include "lite/core/ops/convert.h"
 #include "lite/core/ops/copy.h"
 #include "lite/core/ops/custom.h"
+#include "lite/core/ops/elementwise.h"
 #include "lite/core/ops/index.h"
 #include "lite/core/ops/reshape.h"
 #include "lite/core/tailoring.h"
@@ -116,12 +118,13 @@ class Placer {
   Choice Choose(const Site& site, int origin, size_t in_half,
                 FunctionRef<bool(Target)> allowed) const {
     Choice best;
+    const OpInfo* const op = &site.nodes[0].op->info();
     for (const auto& device : backends_.devices) {
       if (!allowed(device->target())) continue;
       for (const KernelDef& kernel : backends_.kernels) {
-        const bool fits =
-            kernel.op == &site.nodes[0].op->info() || kernel.op == nullptr;  // A plug-in's.
-        if (kernel.target != device->target() || !fits) continue;
+        // A plug-in's kernel has no operator.
+        if ((kernel.op != op && kernel.op != nullptr) || kernel.target != device->target())
+          continue;
         Site offer = site;
         offer.device = device.get();
         if (const auto limit = limits_.find({origin, &kernel}); limit != limits_.end()) {
@@ -173,7 +176,7 @@ class Placer {
         if (node.op->info().IsShaping(i) || (&node == nodes.data() && i == kernel->host_input)) {
           place = {};
         }
-        if (&node.op->info() == kernel->op && i == kernel->panel_input) {
+        if (i == kernel->panel_input && !node.As<Elementwise>() && !node.As<IntegerBinary>()) {
           place = {.layout = Layout::kPanels};
         }
         node.inputs[i] = SKIFF_TRY(Bring(node.inputs[i], place));

@@ -1,5 +1,7 @@
 #include "lite/core/thread_pool.h"
 
+#include <sched.h>
+
 #include <algorithm>
 #include <chrono>
 
@@ -51,6 +53,7 @@ int64_t ThreadPool::Queue::Take(bool from_front, uint64_t least) {
 ThreadPool::ThreadPool(std::vector<Seat> seats) : seats_(std::move(seats)), queues_(seats_.size()) {
   for (const Seat& seat : seats_) shares_ += seat.share;
   if (threads() == 1) shares_ = 1;
+  if (threads() > 1) caller_core_ = sched_getcpu();
   try {
     for (int thread = 1; thread < threads(); ++thread) {
       workers_.emplace_back([=, this] { Work(thread); });
@@ -83,6 +86,7 @@ void ThreadPool::Run(int64_t tasks, Task task) {
     return;
   }
   task_ = &task;
+  caller_core_.store(sched_getcpu(), std::memory_order_relaxed);
   unfinished_.store(tasks, std::memory_order_relaxed);
   uint64_t end = tasks;
   for (int thread = threads() - 1, earlier = shares_; thread >= 0; --thread) {
@@ -125,9 +129,13 @@ void ThreadPool::Work(int thread) {
   const KernelFloatMode float_mode;
   Sit(seats_[thread]);
   const auto called = [&] { return !queues_[thread].empty() || stopping_; };
+  const auto leave_caller = [&] {
+    LeaveCore(caller_core_.load(std::memory_order_relaxed), threads(), seats_[thread]);
+  };
   while (!stopping_) {
     const auto deadline = std::chrono::steady_clock::now() + kSpinBeforeSleep;
     while (!Spin(called)) {
+      leave_caller();
       if (std::chrono::steady_clock::now() < deadline) continue;
       // One wait, not a loop: the job that woke us may be over, and another will follow soon.
       std::unique_lock lock(mutex_);
@@ -137,6 +145,7 @@ void ThreadPool::Work(int thread) {
       lock.unlock();
       // Android resets a thread's cores when its app comes to the front.
       Sit(seats_[thread]);
+      leave_caller();
       break;
     }
     Drain(thread);

@@ -59,6 +59,7 @@ class ThreadPool {
   alignas(128) const Task* task_ = nullptr;
   std::atomic<int64_t> unfinished_{0};
   std::atomic<bool> taken_{false};
+  std::atomic<int> caller_core_{-1};
   alignas(128) std::atomic<int> sleepers_{0};
   std::atomic<bool> stopping_{false};
   std::mutex mutex_;

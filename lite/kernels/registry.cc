@@ -30,6 +30,7 @@ constexpr KernelDef CpuConv(const OpInfo& op, decltype(KernelDef::create) create
 }
 
 // A kernel for a pattern of nodes. A library that is tailored without the pattern leaves it out.
+// Of several that are willing, the first wins.
 consteval KernelDef Fusion(std::string_view pattern, KernelDef kernel) {
   if (!KeepsOperator(pattern)) kernel.op = nullptr;
   kernel.cost = -1;
@@ -154,6 +155,14 @@ constexpr KernelDef kEveryKernel[] = {
     {&Slice::kInfo, kCpu, cpu::CreateCopy, cpu::ClaimCopy},
     {&Softmax::kInfo, kCpu, cpu::CreateSoftmax},
     {&TopK::kInfo, kCpu, cpu::CreateArgMax, cpu::ClaimArgMax},
+#if defined(__aarch64__)
+    InHalf(Fusion("Conv",
+                  CpuConv(Transpose::kInfo, cpu::CreateHalfSeparable, cpu::ClaimSeparable, 0))),
+    InHalf(
+        Fusion("Conv", CpuConv(Transpose::kInfo, cpu::CreateHalfConv, cpu::ClaimConvOfPlanes, 0))),
+#endif
+    Fusion("Conv", CpuConv(Transpose::kInfo, cpu::CreateSeparable, cpu::ClaimSeparable, 0)),
+    Fusion("Conv", CpuConv(Transpose::kInfo, cpu::CreateConv, cpu::ClaimConvOfPlanes, 0)),
     {&Transpose::kInfo, kCpu, cpu::CreateCopy, cpu::ClaimCopy},
 
     {&Calib::kInfo, Target::kOpenCl, opencl::CreateMap},

@@ -4,6 +4,8 @@
 
 #include <latch>
 
+#include "lite/core/sharing_trial.h"
+
 namespace skiff::lite {
 namespace {
 
@@ -66,6 +68,28 @@ TEST(ThreadPool, ASlowThreadLeavesTheLastTasksToAFastOne) {
     }
   });
   EXPECT_EQ(ran_on, (std::vector{0, 0, 0, 1, 1, 1, 1, 1}));
+}
+
+// How many of `runs` stay on one thread, given the seconds that a run takes each way.
+int RunsAlone(SharingTrial& trial, int runs, double shared, double alone) {
+  int count = 0;
+  for (int i = 0; i < runs; ++i) {
+    count += trial.alone() ? 1 : 0;
+    trial.Count(trial.alone() ? alone : shared);
+  }
+  return count;
+}
+
+TEST(SharingTrial, FollowsWhicheverIsFaster) {
+  SharingTrial trial;
+  EXPECT_EQ(RunsAlone(trial, 8 + 512, 1e-4, 2e-4), 4);
+  EXPECT_EQ(RunsAlone(trial, 512, 3e-4, 2e-4), 512 - 4);
+  EXPECT_EQ(RunsAlone(trial, 512, 1e-4, 2e-4), 4);
+}
+
+TEST(SharingTrial, LeavesLongRunsShared) {
+  SharingTrial trial;
+  EXPECT_EQ(RunsAlone(trial, 2000, 0.01, 0.005), 0);
 }
 
 }  // namespace

@@ -44,6 +44,22 @@ TEST(Conv, DenseAndGrouped) {
   });
 }
 
+TEST(Conv, TakesAPictureInPlanes) {
+  ForSeeds(60, [](TestGraph& g) {
+    ConvCase with = RandomWindow(g, 2, 40);
+    with.kernel[1] = std::max<int64_t>(with.kernel[1], 2);
+    with.size[1] += 3;
+    Conv op;
+    op.window = with.window;
+    const int64_t channels = g.Between(2, 3), outputs = g.Channels() + 1;
+    const ValueId planes = g.In(Dims{g.Between(1, 2), channels} + with.size);
+    ValueId y = g.Add(op, {g.Add(Transpose({0, 2, 3, 1}), {planes}),
+                           g.Weights(with.kernel + Dims{channels, outputs})});
+    if (g.Coin()) y = g.Convolve(g.Unary(Function::kAbs, y), 3, outputs, outputs);
+    ExpectMatchesHost(g.Finish({y}), {.kernel = "Transpose+"});
+  });
+}
+
 TEST(Conv, Pointwise) {
   ForSeeds(150, [](TestGraph& g) {
     const ConvCase with{Window::Dense(2), {1, 1}, {g.Between(1, 15), g.Between(1, 15)}};

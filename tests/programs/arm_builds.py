@@ -134,6 +134,20 @@ def test_tailoring_keeps_the_gates_only_if_needed(function, kept):
     assert (" gates " in (TAILORED / "tailoring/kept.h").read_text()) == kept
 
 
+@pytest.mark.parametrize(
+    ("pattern", "model"),
+    [
+        ("winograd", Model(op("Conv", fed(1, 8, 20), weight(8, 8, 5)))),
+        ("normalization", Model(op("LayerNormalization", fed(2, 9), weight(9)))),
+        ("attention", Model(op("MatMul", op("Softmax", op("MatMul", fed(3, 4), fed(4, 5))), fed(5, 2)))),
+    ],
+)
+def test_tailoring_keeps_a_fusion_only_if_needed(pattern, model):
+    for given, kept in [(model, True), (Model(op("Conv", fed(1, 8, 5, 5), weight(8, 8, 1, 1))), False)]:
+        assert configure(convert(given.save()))[0] == 0
+        assert (f" {pattern} " in (TAILORED / "tailoring/kept.h").read_text()) == kept
+
+
 def test_tailoring(inputs):
     tailor(convert("model.onnx"))
     subprocess.run([ROOT / "tools/check_library", TAILORED / "lib/libskiff.so", "300000"], check=True)

@@ -120,6 +120,11 @@ def test_bench_json(file, source):
     assert report["placement"]["cpu"] > 0
 
 
+def test_bench_times_a_run_after_other_shapes(file):
+    after = SHAPES.replace("--input_shape", "--after_shape")
+    assert json.loads(succeed("skiff_bench", file, SHAPES, after, "--runs=3", "--json"))["after_shape_ms"] > 0
+
+
 def test_host_target_places_nothing_on_cpu(file):
     placement = json.loads(succeed("skiff_bench", file, SHAPES, "--runs=1", "--targets=host", "--json"))["placement"]
     assert [target for target, nodes in placement.items() if nodes] == ["host"]

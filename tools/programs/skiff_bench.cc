@@ -8,6 +8,8 @@
 #include "run_flags.h"
 
 DEFINE_string(input_shape, "", "shapes for random inputs, as x:1x3x224x224,y:1x4");
+DEFINE_string(after_shape, "",
+              "as --input_shape; also times runs that each follow one of these shapes");
 DEFINE_uint32(warmup, 3, "untimed runs after the first");
 DEFINE_uint32(runs, 0, "timed runs; without it, about half a second of them");
 DEFINE_bool(profile, false, "also list each node's kernel, time, share and GFLOP/s");
@@ -35,8 +37,8 @@ int64_t MemoryBytes(const std::string& field) {
 }
 
 // Floats are uniform in [-1, 1); integers are 0, which is a valid index.
-std::vector<Array> RandomInputs(const std::vector<Port>& ports) {
-  auto shapes = ParseShapes(FLAGS_input_shape);
+std::vector<Array> RandomInputs(const std::vector<Port>& ports, const std::string& given_shapes) {
+  auto shapes = ParseShapes(given_shapes);
   std::vector<Array> arrays;
   for (const Port& port : ports) {
     Array array{port.type, port.shape};
@@ -166,6 +168,10 @@ void PrintReport(const Json& report) {
   fmt::print("run        {:.4g} ms median, {:.4g} min, {:.4g} p90 ({} runs, {} thread(s))\n",
              number("median_ms"), number("min_ms"), number("p90_ms"), report["runs"].dump(),
              report["threads"].dump());
+  if (report.contains("after_shape_ms")) {
+    fmt::print("reshaped   {:.4g} ms median, after a run of other shapes\n",
+               number("after_shape_ms"));
+  }
   fmt::print("start      {:.3g} ms to load, {:.4g} ms for the first run\n", number("load_ms"),
              number("first_run_ms"));
   fmt::print("memory     {:.2f} MB of arena, {:.2f} MB resident at peak\n",
@@ -194,8 +200,9 @@ void Run(const std::string& file) {
     Check(model.Load(file));
     Check(predictor.Open(model, OptionsFromFlags()));
   });
-  const std::vector<Array> arrays =
-      files.empty() ? RandomInputs(RequiredInputs(model)) : InModelOrder(files, model);
+  const std::vector<Array> arrays = files.empty()
+                                        ? RandomInputs(RequiredInputs(model), FLAGS_input_shape)
+                                        : InModelOrder(files, model);
   const std::vector<Tensor> inputs = ViewsOf(arrays);
   std::vector<std::vector<char>> outputs(model.outputs().size());
   const auto run = [&] {
@@ -236,6 +243,15 @@ void Run(const std::string& file) {
     report["fpga"] = FpgaCounts(steps, predictor.fpga_multipliers());
     report["fpga"]["simulated"] = IsSimulated(predictor);
   }
+  if (!FLAGS_after_shape.empty()) {
+    const std::vector<Array> others = RandomInputs(RequiredInputs(model), FLAGS_after_shape);
+    for (double& time : times) {
+      Check(predictor.Run(ViewsOf(others)));
+      time = Milliseconds(run);
+    }
+    std::ranges::sort(times);
+    report["after_shape_ms"] = times[times.size() / 2];
+  }
   if (FLAGS_profile) report["profile"] = Profile(model, inputs, times.size());
   if (!FLAGS_json) return PrintReport(report);
   fmt::print("{}\n", report.dump(-1, ' ', true, Json::error_handler_t::replace));
@@ -245,14 +261,30 @@ void Run(const std::string& file) {
 }  // namespace skiff::tools
 
 int main(int argc, char** argv) {
-  return skiff::tools::Main(
-      {"skiff_bench",
-       "Times a .skiff file, and measures its start and its memory.",
-       "FILE",
-       {"inputs", "input_shape", "targets", "threads", "cores", "max_isa", "fp16", "device",
-        "cache_dir", "tune", "fpga_build", "onnxruntime", "onnxruntime_options",
-        "onnxruntime_library", "onnxruntime_skip", "warmup", "runs", "profile", "json"},
-       "model.skiff --input_shape=x:1x3x224x224 --threads=2 --profile",
-       skiff::tools::Run},
-      argc, argv);
+  return skiff::tools::Main({"skiff_bench",
+                             "Times a .skiff file, and measures its start and its memory.",
+                             "FILE",
+                             {"inputs",
+                              "input_shape",
+                              "targets",
+                              "threads",
+                              "cores",
+                              "max_isa",
+                              "fp16",
+                              "device",
+                              "cache_dir",
+                              "tune",
+                              "fpga_build",
+                              "onnxruntime",
+                              "onnxruntime_options",
+                              "onnxruntime_library",
+                              "onnxruntime_skip",
+                              "after_shape",
+                              "warmup",
+                              "runs",
+                              "profile",
+                              "json"},
+                             "model.skiff --input_shape=x:1x3x224x224 --threads=2 --profile",
+                             skiff::tools::Run},
+                            argc, argv);
 }

@@ -14,7 +14,16 @@ class ConvKernel final : public Kernel {
   explicit ConvKernel(bool may_round) : may_round_(may_round) {}
 
  private:
-  Needs Plan(const Call& call) override {
+  // Less any transposition of the input.
+  static Call Own(const Call& call) {
+    return call.nodes[0].As<Conv>() ? call
+                                    : call.Within(1, static_cast<int>(call.nodes.size()) - 1);
+  }
+
+  Needs Plan(const Call& whole) override {
+    const Call call = Own(whole);
+    const bool planar = call.nodes.size() < whole.nodes.size();
+    if (planar) direct_.ReadPlanes();
     shape_ = ConvShape(call);
     use_winograd_ = kHasWinograd && winograd_.Choose(shape_);
     using enum Epilogue::Routine;
@@ -24,7 +33,7 @@ class ConvKernel final : public Kernel {
       needs.method = "winograd";
       return needs;
     }
-    const bool pointwise = shape_.FlattenIfPointwise();
+    const bool pointwise = !planar && shape_.FlattenIfPointwise();
     direct_.Plan(shape_);
     needs.method = pointwise ? "pointwise" : "direct";
     if (may_round_ && direct_.PlanInHalf(call)) {
@@ -38,13 +47,14 @@ class ConvKernel final : public Kernel {
     return needs;
   }
 
-  Status Run(const Call& call) override {
+  Status Run(const Call& whole) override {
+    const Call call = Own(whole);
     if (kHasWinograd && use_winograd_) {
       winograd_.Run(call, epilogue_);
       return {};
     }
     blocking_.Run(call, [&](int64_t image, Range rows, Range columns, int thread) {
-      direct_.Run(call, epilogue_, {call.in()[0].as(), call.out().as(), call.scratch(thread)},
+      direct_.Run(call, epilogue_, {whole.in()[0].as(), call.out().as(), call.scratch(thread)},
                   image, rows, columns);
     });
     return {};
@@ -62,6 +72,11 @@ class ConvKernel final : public Kernel {
 }  // namespace
 
 int ClaimConv(const Site& site) { return site.in()[0].rank() <= 4 ? ClaimWithEpilogue(site) : 0; }
+
+int ClaimConvOfPlanes(const Site& site) {
+  const std::optional<Site> conv = AfterPlanes(site);
+  return conv ? 1 + ClaimWithEpilogue(*conv) : 0;
+}
 
 std::unique_ptr<Kernel> CreateConv() { return std::make_unique<ConvKernel>(false); }
 std::unique_ptr<Kernel> CreateHalfConv() { return std::make_unique<ConvKernel>(true); }

@@ -2,6 +2,16 @@
 
 namespace skiff::lite::cpu {
 
+std::optional<Site> ConvAfter(const Site& site, int count) {
+  if (!site.FeedsOnlyNext(count - 1)) return {};
+  const Node& next = site.nodes[count];
+  const ValueId result = site.nodes[count - 1].outputs[0];
+  if (!next.As<Conv>() || next.inputs[0] != result || std::ranges::count(next.inputs, result) > 1) {
+    return {};
+  }
+  return Site{site.graph, site.nodes.subspan(count), site.readers};
+}
+
 ConvShape::ConvShape(const Call& call) {
   const Operands in = call.in();
   const Geometry geometry = call.op<ConvBase>().Measure(in);

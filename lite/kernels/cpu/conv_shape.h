@@ -6,6 +6,9 @@
 
 namespace skiff::lite::cpu {
 
+// The convolution that alone reads the result of the site's first `count` nodes, as its image.
+std::optional<Site> ConvAfter(const Site& site, int count);
+
 struct ConvShape {
   WindowAxis y, x;
   int64_t images = 0, channels = 0, outputs = 0, groups = 1;

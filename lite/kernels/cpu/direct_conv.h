@@ -7,6 +7,9 @@
 
 namespace skiff::lite::cpu {
 
+// The site after its first node, if that only puts a picture's channels last for a convolution.
+std::optional<Site> AfterPlanes(const Site& site);
+
 class DirectConv {
  public:
   // Where the input's and the output's first elements are, or would be if they were whole.
@@ -18,6 +21,8 @@ class DirectConv {
 
   // Each segment is read, and has its weights, in whole multiples of `unit`.
   void Plan(const ConvShape& shape, int64_t unit = 1);
+  // Before Plan, for an input whose channels come first. They are interleaved as bands are copied.
+  void ReadPlanes() { planar_ = true; }
   // After Plan. Multiplies in float16 where that is possible and pays, and says whether it does.
   bool PlanInHalf(const Call& call) {
     return halves_.Plan(call, shape_.groups == 1 ? shape_.y.out * shape_.x.out : 0);
@@ -36,7 +41,7 @@ class DirectConv {
     const WindowAxis &y = shape_.y, &x = shape_.x;
     const int64_t top = y.Source(rows.begin, 0);
     const T* source = in + image * y.in * x.in * shape_.channels;
-    if (copies_) {
+    if (copies_ && !planar_) {
       shape_.CopyPadded(source, {top, y.Source(rows.end - 1, y.kernel - 1) + 1},
                         {-x.pad_begin, width_ - x.pad_begin}, scratch, zero);
     }
@@ -51,13 +56,14 @@ class DirectConv {
   }
 
  private:
+  void CopyPlanes(const Call& call, const float* image, Range rows, float* to) const;
   int64_t line() const { return width_ * shape_.channels; }
 
   ConvShape shape_;
   std::vector<Gemm::Segment> segments_;
   HalfWeights halves_;
   int64_t depth_ = 0, width_ = 0;
-  bool copies_ = false;
+  bool copies_ = false, planar_ = false;
 };
 
 }  // namespace skiff::lite::cpu

@@ -11,6 +11,7 @@ int ClaimArgMax(const Site& site);
 int ClaimAttention(const Site& site);
 int ClaimNormalization(const Site& site);
 int ClaimConv(const Site& site);
+int ClaimConvOfPlanes(const Site& site);
 int ClaimDepthwise(const Site& site);
 int ClaimSeparable(const Site& site);
 int ClaimMatMul(const Site& site);

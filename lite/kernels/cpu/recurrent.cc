@@ -8,6 +8,13 @@ namespace {
 
 class VectorRecurrent final : public host::RecurrentKernel {
   Needs Plan(const Call& call) override {
+    const auto& op = call.op<Recurrent>();
+    const auto is = [](const Recurrent::Activation& steps, Function function) {
+      return steps.size() == 1 && steps[0].function == function;
+    };
+    usual_ = is(op.gate, Function::kSigmoid) && is(op.candidate, Function::kTanh) &&
+             is(op.output, Function::kTanh) && op.cell_clip <= 0 &&
+             call.in()[Recurrent::kExtra].count() == 0;
     const Shape& h = call.out(1).shape;
     const Value& weights = call.in()[Recurrent::kWeights];
     if (weights.type == DataType::kInt8 &&
@@ -59,7 +66,13 @@ class VectorRecurrent final : public host::RecurrentKernel {
     RoutinesOf(call).map(step.function, step.p, step.q, {a, 0}, {b, 0}, out, 0, 1, count);
   }
 
+  bool RunLstm(const Call& call, const float* gates, float* c, float* h) const override {
+    if (usual_) RoutinesOf(call).lstm(gates, call.out(1).shape[1], c, h);
+    return usual_;
+  }
+
   ProductWeights bytes_;
+  bool usual_ = false;
 };
 
 }  // namespace

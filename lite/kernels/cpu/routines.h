@@ -158,6 +158,9 @@ struct Routines {
   void (*softmax)(const float* in, float* out, int64_t count, int64_t length, int64_t step,
                   bool log);
 
+  // One step of an LSTM with the usual activations. The gates are in Recurrent's order.
+  void (*lstm)(const float* gates, int64_t units, float* c, float* h);
+
   // out[column][row] = in[row][column].
   void (*transpose)(const Rows& in, float* out, int64_t out_step, int64_t rows, int64_t columns);
   // out[i] = in[low[i]] + weight[i] * (in[high[i]] - in[low[i]]), where each i stands for `width`

@@ -30,8 +30,10 @@ class SeparableKernel final : public Kernel {
   Needs Plan(const Call& call) override {
     int64_t cost = 0;
     bool rounds = false;
-    Layer* layer = IsDepthwise(call.graph, call.nodes[0]) ? &middle_ : &head_;
-    for (int first = 0; first < std::ssize(call.nodes);
+    const int skip = call.nodes[0].As<Conv>() ? 0 : 1;
+    if (skip > 0) head_.dense.ReadPlanes();
+    Layer* layer = IsDepthwise(call.graph, call.nodes[skip]) ? &middle_ : &head_;
+    for (int first = skip; first < std::ssize(call.nodes);
          first += layer->count, layer = layer == &head_ ? &middle_ : &tail_) {
       layer->first = first;
       layer->count =
@@ -116,20 +118,14 @@ class SeparableKernel final : public Kernel {
 
 bool IsPointwise(const Site& site) { return site.nodes[0].As<Conv>()->IsPointwise(site.in()); }
 
-// The convolution that alone reads the result of the site's first `count` nodes, as its image.
-std::optional<Site> ConvAfter(const Site& site, int count) {
-  if (!site.FeedsOnlyNext(count - 1)) return {};
-  const Node& next = site.nodes[count];
-  const ValueId result = site.nodes[count - 1].outputs[0];
-  if (!next.As<Conv>() || next.inputs[0] != result || std::ranges::count(next.inputs, result) > 1) {
-    return {};
-  }
-  return Site{site.graph, site.nodes.subspan(count), site.readers};
-}
-
 }  // namespace
 
 int ClaimSeparable(const Site& site) {
+  if (!site.nodes[0].As<Conv>()) {
+    const std::optional<Site> conv = AfterPlanes(site);
+    const int count = conv ? ClaimSeparable(*conv) : 0;
+    return count > 0 ? 1 + count : 0;
+  }
   if (site.in()[0].rank() != 4) return 0;
   const auto is_light = [](const Site& conv) {
     return !IsDepthwise(conv.graph, conv.nodes[0]) && conv.in()[1].count() <= kMostWeights;
@@ -145,7 +141,10 @@ int ClaimSeparable(const Site& site) {
   }
   if (!IsDepthwise(site.graph, middle->nodes[0])) return 0;
   const int64_t size = middle->in()[0].shape.Product(1, 4);
-  if (size != kOpen && size <= kUsualCache) return 0;
+  const int64_t height = middle->in()[0].shape[1];
+  // In a low image, each thread's band would be mostly overlap.
+  const bool low = height != kOpen && height <= 2 * middle->in()[1].shape[0];
+  if (low || (size != kOpen && size <= kUsualCache)) return 0;
   const bool has_head = count > 0;
   count += ClaimWithEpilogue(*middle);
   const std::optional<Site> tail = ConvAfter(site, count);

@@ -16,7 +16,7 @@ namespace skiff::lite::cpu {
 class Winograd {
  public:
   // Says whether the method pays. That depends on the shape alone, so that results do not change
-  // with the number of threads.
+  // with the number of threads. It never does for a picture's three channels.
   bool Choose(const ConvShape& shape);
   // Gives the scratch bytes for each thread.
   int64_t Plan(const Call& call);

@@ -68,6 +68,7 @@ class RecurrentKernel::Stepper {
   }
 
   void Lstm(float* input, float* c, float* h) const {
+    if (kernel_.RunLstm(call_, input, c, h)) return;
     float *forget = input + units_, *output = forget + units_, *candidate = output + units_;
     if (extra_ != nullptr) {
       AddProduct(c, extra_, input);

@@ -19,6 +19,10 @@ class RecurrentKernel : public Kernel {
                         int64_t end, bool backward, float* out) const = 0;
   virtual void Map(const Call& call, const Instruction& step, const float* a, const float* b,
                    int64_t count, float* out) const = 0;
+  // Says whether it has done an LSTM's whole step, after the product, by itself.
+  virtual bool RunLstm(const Call&, const float* /*gates*/, float* /*c*/, float* /*h*/) const {
+    return false;
+  }
 
   Needs Plan(const Call& call) override { return {.scratch_bytes = StepperBytes(call)}; }
   Status Run(const Call& call) final;

@@ -34,12 +34,23 @@ std::vector<int8_t> RegroupedPanels::From(const ByteWeights& original, bool offs
     const int64_t width = std::min(kPanel, columns - column);
     for (int64_t run = 0; run < runs; ++run) {
       for (int64_t i = 0; i < length; ++i) {
-        const int8_t* from =
-            offsets ? original.offsets.as<int8_t>() + column
-                    : original.weights.as<int8_t>() +
-                          QuadIndex(original_rows, run * run_step + i * row_step, column);
-        int8_t* to = &panels[QuadIndex(rows(), run * RoundUp(length, kQuad) + i, column)];
-        for (int64_t c = 0; c < width; ++c) to[c * kQuad] = from[offsets ? c : c * kQuad];
+        const int64_t row = run * run_step + i * row_step, place = run * RoundUp(length, kQuad) + i;
+        int8_t* to = &panels[QuadIndex(rows(), place & -kQuad, column)];
+        if (offsets) {
+          const int8_t* from = original.offsets.as<int8_t>() + column;
+          for (int64_t c = 0; c < width; ++c) to[c * kQuad + place % kQuad] = from[c];
+          continue;
+        }
+        // A byte of each quad, a vector of quads at a time.
+        uint32_t from[kPanel], quads[kPanel];
+        std::memcpy(from,
+                    original.weights.as<int8_t>() + QuadIndex(original_rows, row & -kQuad, column),
+                    sizeof from);
+        std::memcpy(quads, to, sizeof quads);
+        const int down = 8 * static_cast<int>(row % kQuad),
+                  up = 8 * static_cast<int>(place % kQuad);
+        for (int c = 0; c < kPanel; ++c) quads[c] |= (from[c] >> down & 0xff) << up;
+        std::memcpy(to, quads, sizeof quads);
       }
     }
   }

@@ -127,4 +127,16 @@ void Map(Function function, float p, float q, const Rows& a, const Rows& b, floa
   }
 }
 
+void RunLstm(const float* gates, int64_t units, float* c, float* h) {
+  // Two loops, each short enough for the next vector to start while this one waits.
+  ForVectorsInOneLoop(0, units, [&](int64_t i, auto lanes) SKIFF_INLINE {
+    const auto gate = [&](int64_t index)
+                          SKIFF_INLINE { return lanes.Load(gates + index * units + i); };
+    lanes.Store(Gated(gate(1), lanes.Load(c + i)) + Gated(gate(0), Tanh(gate(3))), c + i);
+  });
+  ForVectorsInOneLoop(0, units, [&](int64_t i, auto lanes) SKIFF_INLINE {
+    lanes.Store(Gated(lanes.Load(gates + 2 * units + i), Tanh(lanes.Load(c + i))), h + i);
+  });
+}
+
 }  // namespace skiff::lite::cpu::SKIFF_ISA

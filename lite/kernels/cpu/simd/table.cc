@@ -20,6 +20,7 @@ constinit const Routines kRoutines = {
     .spread = OnlyFor(Spread, "normalization"),
     .standardize = OnlyFor(Standardize, "normalization"),
     .softmax = OnlyFor(RunSoftmax, "Softmax"),
+    .lstm = OnlyFor(RunLstm, "Recurrent"),
     .transpose = RunTranspose,
     .interpolate = OnlyFor(Interpolate, "Resize"),
     .sample = OnlyFor(SampleLinearly, "Sample"),

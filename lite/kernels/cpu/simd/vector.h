@@ -185,6 +185,7 @@ void Spread(const float* in, int64_t rows, int64_t columns, bool by_rows, const 
             float scale, float* out);
 void Standardize(const Standardizing& block);
 void RunSoftmax(const float* in, float* out, int64_t count, int64_t length, int64_t step, bool log);
+void RunLstm(const float* gates, int64_t units, float* c, float* h);
 void RunTranspose(const Rows& in, float* out, int64_t out_step, int64_t rows, int64_t columns);
 void Interpolate(const float* in, const int32_t* low, const int32_t* high, const float* weight,
                  int64_t count, int64_t width, float* out);
