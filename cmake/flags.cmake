@@ -21,6 +21,10 @@ if(NOT SKIFF_BUILD_IMPORTERS)
     # These shorten each function's entry, exits and unwind table, and leave its loops alone. Only
     # when it writes the tables itself does GCC leave out the functions that cannot throw.
     string(APPEND CMAKE_CXX_FLAGS_RELEASE " -fomit-frame-pointer -fno-shrink-wrap -fno-dwarf2-cfi-asm")
+    # The assembler packs the tables, by a quarter, only if they are of DWARF 2.
+    if(NOT CMAKE_CXX_FLAGS MATCHES "(^| )-g")
+      string(APPEND CMAKE_CXX_FLAGS_RELEASE " -gdwarf-2 -g0")
+    endif()
     # Or each file gets its own specialized copies of the standard library's functions.
     set(no_copies -fno-ipa-cp -fno-ipa-sra -fno-partial-inlining)
     set(small -Os ${no_copies} --param=early-inlining-insns=2 --param=uninlined-function-insns=8)

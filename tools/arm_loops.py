@@ -147,7 +147,7 @@ def check_elementwise(build: Path) -> list[str]:
     found = [
         loop
         for name, function in disassemble(build, "neon", FLOATS + "map").items()
-        if "::Map(" in name
+        if "::MapBlock(" in name
         for loop in loops(function, VECTOR_FLOAT)
         if count(VECTOR_FLOAT, loop) or count(SCALAR_FLOAT, loop)
     ]
