@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(skiff VERSION 0.1.0 LANGUAGES CXX)
 
 option(SKIFF_BUILD_IMPORTERS "Build the importers, for skiff_opt" ${PROJECT_IS_TOP_LEVEL})
@@ -14,7 +14,8 @@ option(SKIFF_JAVA "Build the Java library, if there is a JDK" ${alone_and_native
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)

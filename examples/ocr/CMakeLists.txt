@@ -1,5 +1,5 @@
 # Alone, it builds against an installed Skiff: cmake -B build -DCMAKE_PREFIX_PATH=PREFIX
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(ocr LANGUAGES CXX)
 
 if(NOT TARGET skiff::shared)

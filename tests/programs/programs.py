@@ -25,7 +25,7 @@ def configure_app(folder, commands, *flags, source="int main() {}"):
     Path(folder).mkdir()
     Path(folder, "skiff").symlink_to(ROOT)
     Path(folder, "app.cc").write_text(source)
-    start = "cmake_minimum_required(VERSION 3.22)\nproject(app CXX)\nadd_executable(app app.cc)\n"
+    start = "cmake_minimum_required(VERSION 4.4)\nproject(app CXX)\nadd_executable(app app.cc)\n"
     Path(folder, "CMakeLists.txt").write_text(start + commands)
     output_of(
         "cmake", "-S", folder, "-B", f"{folder}/build", "-GNinja", f"-DFETCHCONTENT_SOURCE_DIR_SKIFF={ROOT}", *flags
