@@ -11,6 +11,16 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CROSSCOMPILING AND NOT SKBUILD)
 endif()
 option(SKIFF_JAVA "Build the Java library, if there is a JDK" ${alone_and_native})
 
+# Boards and their cross compilers lag, so the runtime keeps to the C++23 that GCC 12 has.
+set(least_gcc 12)
+if(SKIFF_BUILD_IMPORTERS)
+  set(least_gcc 16)
+endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS least_gcc)
+  message(FATAL_ERROR "This build needs GCC ${least_gcc}, not ${CMAKE_CXX_COMPILER_VERSION}; name it in $CXX. "
+    "With -DSKIFF_BUILD_IMPORTERS=OFF, GCC 12 builds the runtime.")
+endif()
+
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
@@ -43,7 +53,9 @@ if(SKIFF_JAVA)
   add_subdirectory(lite/api/java)
 endif()
 if(SKIFF_FPGA AND NOT CMAKE_CROSSCOMPILING)
+  set(CMAKE_POLICY_VERSION_MINIMUM 3.10)  # Debian's Verilator asks for less, which CMake warns of.
   find_package(verilator QUIET)
+  unset(CMAKE_POLICY_VERSION_MINIMUM)
   if(verilator_FOUND)
     add_subdirectory(lite/fpga/sim EXCLUDE_FROM_ALL)
   endif()

@@ -32,16 +32,16 @@ function(skiff_library name debian_source url)
       FetchContent_MakeAvailable(${name})
       FetchContent_GetProperties(${name} SOURCE_DIR source)
     endif()
-    set(CMAKE_POLICY_VERSION_MINIMUM 3.5)  # CMake 4 would refuse gflags.
+    set(CMAKE_POLICY_VERSION_MINIMUM 3.10)  # CMake would refuse gflags.
     set(CMAKE_POLICY_DEFAULT_CMP0063 NEW)
     string(APPEND CMAKE_CXX_FLAGS " -w")
     add_subdirectory(${source} ${debian_source} EXCLUDE_FROM_ALL)
   endif()
 endfunction()
 
-skiff_headers(highway hwy/highway.h https://github.com/google/highway/archive/refs/tags/1.2.0.tar.gz .)
+skiff_headers(highway hwy/highway.h https://github.com/google/highway/archive/refs/tags/1.4.0.tar.gz .)
 skiff_headers(khronos CL/cl.h
-  https://github.com/KhronosGroup/OpenCL-Headers/archive/refs/tags/v2023.12.14.tar.gz .)
+  https://github.com/KhronosGroup/OpenCL-Headers/archive/refs/tags/v2025.06.13.tar.gz .)
 
 # flatc runs on the build machine, and its output needs headers of the same version.
 find_program(SKIFF_FLATC flatc REQUIRED)

@@ -46,7 +46,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm)")
     # Android 15 and the Raspberry Pi 5 may have 16 KB pages.
     set(SKIFF_PAGE_SIZE 16384 CACHE STRING "The largest page size that the binaries load on")
     add_link_options(LINKER:-z,max-page-size=${SKIFF_PAGE_SIZE})
-    find_program(SKIFF_LLD NAMES ld.lld-19 ld.lld)
+    find_program(SKIFF_LLD NAMES ld.lld-22 ld.lld)
   endif()
   # LLD folds equal functions, whose addresses Skiff never compares, and pads no segment in the file.
   if(SKIFF_LLD AND CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SIZEOF_VOID_P EQUAL 8)

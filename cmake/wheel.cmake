@@ -16,7 +16,7 @@ endforeach()
 if(missing)
   list(JOIN missing ", " missing)
   message(FATAL_ERROR "Building Skiff needs ${missing}. On Debian or Ubuntu, run this and try again:\n"
-    " sudo apt-get install g++ python3-dev flatbuffers-compiler libflatbuffers-dev protobuf-compiler"
+    " sudo apt-get install python3-dev flatbuffers-compiler libflatbuffers-dev protobuf-compiler"
     " libprotobuf-dev nlohmann-json3-dev libhwy-dev opencl-c-headers libgflags-dev libfmt-dev libstb-dev")
 endif()
 

@@ -1,6 +1,7 @@
 # Alone, it builds against an installed Skiff: cmake -B build -DCMAKE_PREFIX_PATH=PREFIX
 cmake_minimum_required(VERSION 4.4)
 project(classify LANGUAGES C CXX)
+set(CMAKE_C_STANDARD 23)
 
 if(NOT TARGET skiff::shared)
   find_package(skiff REQUIRED)

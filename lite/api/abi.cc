@@ -2,6 +2,7 @@
 #include "skiff/abi.h"
 
 #include "handles.h"
+#include "lite/core/float_mode.h"
 #include "lite/core/model_file.h"
 #include "lite/core/port_notes.h"
 
@@ -16,6 +17,7 @@ const skiff_error kNoMemory{"out of memory; use smaller inputs, or free some and
 const skiff_error kNoResource{"the system refused a thread or other resource; try fewer threads"};
 
 skiff_error* Load(skiff_model** model, FunctionRef<Result<Graph>()> read) {
+  const KernelFloatMode float_mode(false);  // Compact weights are decoded.
   return Catch([&]() -> Status {
     Graph graph = SKIFF_TRY(read());
     *model = new skiff_model{std::make_shared<Graph>(std::move(graph))};
@@ -29,12 +31,27 @@ namespace skiff::lite {
 
 skiff_error* Catch(FunctionRef<Status()> body) {
   try {
-    Status status = body();
+    Status status;
+    try {
+      status = body();
+    } catch (Status& thrown) {
+      status = std::move(thrown);
+    }
     return status.ok() ? nullptr : new skiff_error{status.message().c_str(), std::move(status)};
   } catch (const std::system_error&) {
     return const_cast<skiff_error*>(&kNoResource);
   } catch (const std::exception&) {
-    return const_cast<skiff_error*>(&kNoMemory);
+    return skiff_error_no_memory();
+  }
+}
+
+Status CallApp(FunctionRef<Status()> call) {
+  try {
+    return call();
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const std::exception& exception) {
+    return Error(exception.what());
   }
 }
 
@@ -67,6 +84,8 @@ const char* skiff_error_message(const skiff_error* error) {
   return error != nullptr ? error->message : "";
 }
 
+skiff_error* skiff_error_no_memory() { return const_cast<skiff_error*>(&kNoMemory); }
+
 void skiff_error_free(skiff_error* error) {
   if (error != &kNoMemory && error != &kNoResource) delete error;
 }
@@ -76,6 +95,10 @@ int64_t skiff_type_size(int32_t type) { return SizeOf(ImportType(type)); }
 
 skiff_error* skiff_model_load(const char* path, skiff_model** model) {
   return Load(model, [&] { return LoadModel(path); });
+}
+
+skiff_error* skiff_model_load_file_copy(const char* path, skiff_model** model) {
+  return Load(model, [&] { return LoadModel(path, CopyFile); });
 }
 
 skiff_error* skiff_model_load_descriptor(int descriptor, int64_t offset, int64_t bytes,

@@ -20,8 +20,11 @@ struct skiff_pool {
 
 namespace skiff::lite {
 
-// Turns a Status, or an exception from the standard library, into an error.
+// Turns a Status, given or thrown, or an exception from the standard library, into an error.
 skiff_error* Catch(FunctionRef<Status()> body);
+
+// Calls a function of the app's. What that throws, other than for memory, becomes a Status.
+Status CallApp(FunctionRef<Status()> call);
 
 skiff_tensor Export(const Tensor& tensor, const void* data);
 inline DataType ImportType(int32_t type) {

@@ -5,11 +5,6 @@
 namespace skiff::lite {
 namespace {
 
-bool Overlaps(const Tensor& tensor, const void* data, int64_t bytes) {
-  const auto a = reinterpret_cast<uintptr_t>(tensor.data), b = reinterpret_cast<uintptr_t>(data);
-  return a < b + bytes && b < a + tensor.bytes();
-}
-
 Status RequireIndex(const char* what, size_t index, size_t count) {
   SKIFF_REQUIRE(index < count, "the model has no such ", what,
                 "; check the name, or that the index "
@@ -19,15 +14,6 @@ Status RequireIndex(const char* what, size_t index, size_t count) {
 }
 
 }  // namespace
-
-void* Outputs::Memory::AtLeast(int64_t wanted) {
-  if (!data || bytes < wanted) {
-    wanted = std::max(wanted, bytes + bytes / 2);  // A cache of keys grows in every run.
-    data = AllocateHost(wanted);
-    bytes = wanted;
-  }
-  return data.get();
-}
 
 Status Outputs::SetBuffer(size_t index, void* data, size_t bytes) {
   SKIFF_TRY(RequireIndex("output", index, slots_.size()));
@@ -119,7 +105,7 @@ Status Outputs::Run(Executor& executor, std::vector<Tensor>& inputs) {
     if (slot.input < 0) continue;
     std::swap(slot.memories[0], slot.memories[1]);
     slot.state = executor.output(i);
-    slot.state.data = slot.written = slot.memories[0].data.get();
+    slot.state.data = slot.written = slot.memories[0].data();
   }
   return {};
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lite/core/executor.h"
+#include "lite/core/growing_buffer.h"
 
 namespace skiff::lite {
 
@@ -22,20 +23,13 @@ class Outputs {
   void* context = nullptr;
 
  private:
-  struct Memory {
-    std::shared_ptr<void> data;
-    int64_t bytes = 0;
-
-    void* AtLeast(int64_t wanted);
-  };
-
   struct Slot {
     void* buffer = nullptr;
     size_t capacity = 0;
     int input = -1;     // That it is the state of.
     Tensor state = {};  // Without data until it has a value.
     // A run reads the first and writes the second, so one that fails leaves the state as it was.
-    Memory memories[2];
+    GrowingBuffer memories[2];
     // In the latest run:
     bool asked = false;
     void* callers = nullptr;

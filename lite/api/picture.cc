@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "handles.h"
+#include "lite/core/float_mode.h"
 #include "lite/core/port_notes.h"
 #include "lite/core/tailoring.h"
 #include "lite/kernels/cpu/device.h"
@@ -16,8 +17,7 @@ struct skiff_converter {
   Tensor input;
   cpu::Resampler resampler;
   cpu::Resampling last = {};
-  std::shared_ptr<void> memory = {};
-  int64_t memory_bytes = 0;
+  GrowingBuffer memory = {};
 };
 
 namespace {
@@ -43,6 +43,7 @@ static_assert(sizeof(skiff_recipe) == sizeof(PictureRecipe) &&
 // In a library that was tailored without pictures, nothing refers to the body.
 template <typename Body>
 skiff_error* CatchIfKept(const Body& body) {
+  const KernelFloatMode float_mode(false);
   if constexpr (kKept) return Catch(body);
   return Catch([] { return LeftOut(); });
 }
@@ -311,11 +312,7 @@ skiff_error* skiff_converter_convert(skiff_converter* converter, const skiff_pic
     const int64_t element = SizeOf(converter->input.type);
     const int64_t needed = element * job.form.channels * job.width * job.height;
     if (data == nullptr) {
-      if (converter->memory_bytes < needed) {
-        converter->memory = AllocateHost(needed);
-        converter->memory_bytes = needed;
-      }
-      data = converter->memory.get();
+      data = converter->memory.AtLeast(needed);
     } else {
       SKIFF_REQUIRE(
           std::cmp_less_equal(needed, bytes) && reinterpret_cast<uintptr_t>(data) % element == 0,

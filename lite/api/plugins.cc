@@ -96,15 +96,12 @@ struct PluginDevice : Device {
 
   // Turns what one of its functions gives, or throws, into a Status.
   Status Ask(FunctionRef<const char*()> function) const {
-    const auto failed = [&](const char* why) {
-      return Error("plug-in '", plugin.name, "': ", why);
-    };
-    try {
+    const Status status = CallApp([&] {
       const char* failure = function();
-      return failure ? failed(failure) : Status();
-    } catch (const std::exception& exception) {
-      return failed(exception.what());
-    }
+      return failure ? Error(failure) : Status();
+    });
+    SKIFF_REQUIRE(status.ok(), "plug-in '", plugin.name, "': ", status.message());
+    return {};
   }
 
   const skiff_plugin& plugin;
@@ -112,14 +109,20 @@ struct PluginDevice : Device {
 };
 
 int Claim(const Site& site) {
-  const skiff_plugin& plugin = static_cast<const PluginDevice*>(site.device)->plugin;
+  const auto& device = *static_cast<const PluginDevice*>(site.device);
   int count = 0;
   for (const Node& node : site.nodes) {
     // A custom operator stands alone, since the shapes after it wait for its own.
     const bool custom = node.As<Custom>() != nullptr;
     if (node.IsControlFlow() || (custom && count > 0)) break;
     const PublicGraph offered(site.graph, {&node, 1}, nullptr);
-    if (!plugin.accepts(plugin.context, &offered.view)) break;
+    bool accepted = false;
+    Status asked = device.Ask([&] {
+      accepted = device.plugin.accepts(device.plugin.context, &offered.view) != 0;
+      return nullptr;
+    });
+    if (!asked.ok()) throw std::move(asked).In(node.Label());  // A claim has no other way to fail.
+    if (!accepted) break;
     ++count;
     if (custom) break;
   }

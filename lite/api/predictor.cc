@@ -72,16 +72,17 @@ Status Open(skiff_predictor& predictor, const skiff_options& options) {
                                          .pool = options.pool ? options.pool->pool : nullptr}));
   predictor.log = options.log;
   predictor.log_context = options.log_context;
-  if (options.log) {
+  if (!options.log) return {};
+  return CallApp([&] {
     options.log(options.log_context, Cat("opened on ", Text(options.targets, "cpu"), " with ",
                                          predictor.executor->threads(), " thread(s)",
                                          predictor.device.empty() ? "" : ": ", predictor.device)
                                          .c_str());
-  }
-  return {};
+    return Status();
+  });
 }
 
-void LogPlan(skiff_predictor& predictor) {
+Status LogPlan(skiff_predictor& predictor) {
   std::string text = Cat("planned ", predictor.executor->arena_bytes(), " bytes for inputs of");
   for (const Tensor& input : predictor.inputs) text += Cat(" ", input);
   predictor.log(predictor.log_context, text.c_str());
@@ -90,6 +91,7 @@ void LogPlan(skiff_predictor& predictor) {
     text = Cat("node '", step->name, "' runs on ", step->target, ": ", step->detour);
     predictor.log(predictor.log_context, text.c_str());
   }
+  return {};
 }
 
 skiff_error* With(skiff_predictor* predictor, FunctionRef<Status()> body) {
@@ -170,19 +172,22 @@ skiff_error* skiff_predictor_run(skiff_predictor* predictor, const skiff_tensor*
 
 skiff_error* skiff_predictor_run_named(skiff_predictor* predictor, const char* const* names,
                                        const skiff_tensor* inputs, size_t count) {
-  bool cancelled = false;
   skiff_error* error = With(predictor, [&]() -> Status {
     predictor->has_outputs = false;
     predictor->reports.clear();
     SKIFF_TRY(TakeInputs(*predictor, names, {inputs, count}));
     predictor->earlier_launches += skiff_predictor_launches(predictor);
-    Status status = predictor->outputs.Run(*predictor->executor, predictor->inputs);
-    cancelled = !status.ok() && status.message().ends_with(kCancelled);
-    predictor->has_outputs = status.ok();
-    if (status.ok() && predictor->log && predictor->executor->replanned()) LogPlan(*predictor);
-    return status;
+    SKIFF_TRY(predictor->outputs.Run(*predictor->executor, predictor->inputs));
+    predictor->has_outputs = true;
+    // The state has moved on, so a log that fails must not fail the run.
+    if (predictor->log && predictor->executor->replanned()) {
+      skiff_error_free(Catch([&] { return LogPlan(*predictor); }));
+    }
+    return {};
   });
-  if (cancelled && !error->status.ok()) error->cancelled = true;
+  if (error && predictor && predictor->executor->TakeCancelled() && !error->status.ok()) {
+    error->cancelled = true;
+  }
   return error;
 }
 
@@ -215,6 +220,14 @@ skiff_error* skiff_predictor_release_memory(skiff_predictor* predictor) {
 
 void skiff_predictor_cancel(skiff_predictor* predictor) {
   if (predictor != nullptr) predictor->executor->Cancel();
+}
+
+void skiff_predictor_suspend(skiff_predictor* predictor) {
+  if (predictor != nullptr) predictor->executor->Suspend();
+}
+
+void skiff_predictor_resume(skiff_predictor* predictor) {
+  if (predictor != nullptr) predictor->executor->Resume();
 }
 
 skiff_tensor skiff_predictor_output(const skiff_predictor* predictor, size_t index) {

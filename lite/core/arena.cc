@@ -1,5 +1,6 @@
 #include "lite/core/arena.h"
 
+#include <cstdlib>
 #include <map>
 #include <numeric>
 
@@ -9,28 +10,42 @@
 namespace skiff::lite {
 namespace {
 
-// Works out which values share memory, and for how long each piece of memory lives.
+// Works out which values share memory, and for how long each piece of memory lives. It knows only
+// those that the steps write, since a graph may have as many stages as nodes.
 class Lifetimes {
  public:
-  Lifetimes(const Graph& graph, std::span<const Arena::Step> steps,
-            std::span<const int> last_reader)
-      : owner(graph.values.size()),
-        last(last_reader.begin(), last_reader.end()),
-        first(graph.values.size(), -1) {
-    std::iota(owner.begin(), owner.end(), 0);
+  static constexpr int kNoOutput = -1, kUnfit = -2;
+
+  struct Life {
+    ValueId id = -1;
+    int first = -1;  // -1 for a value that needs no memory of its own here.
+    int last = -1;
+    int output = kNoOutput;  // The one that fills its memory.
+    Life* owner = nullptr;
+    bool overwrites = false;
+  };
+
+  Lifetimes(std::span<const Arena::Step> steps, std::span<const int> last_reader) {
+    outside_.owner = &outside_;
+    lives.reserve(steps.size());
     for (const Arena::Step& step : steps) {
       for (const Node& node : step.nodes) {
         for (ValueId id : node.outputs) {
-          if (last[id] <= step.index && &node != &step.nodes.back()) continue;
-          first[id] = step.index;
-          last[id] = std::max(last[id], step.index);
+          if (last_reader[id] <= step.index && &node != &step.nodes.back()) continue;
+          lives.push_back({id, step.index, std::max(last_reader[id], step.index)});
         }
       }
+    }
+    std::qsort(lives.data(), lives.size(), sizeof(Life), [](const void* a, const void* b) {
+      return static_cast<const Life*>(a)->id - static_cast<const Life*>(b)->id;
+    });
+    for (Life& life : lives) life.owner = &life;
+    for (const Arena::Step& step : steps) {
       if (!step.needs.view_offset) continue;
-      const ValueId view = step.nodes.back().outputs[0];
-      const ValueId source = owner[step.nodes[0].inputs[0]];
+      Life& view = Of(step.nodes.back().outputs[0]);
+      Life& source = OwnerOf(step.nodes[0].inputs[0]);
       // Memory from outside these steps may be the caller's, which an output must not point into.
-      if (first[source] < 0 && last[view] == Arena::kKept) {
+      if (source.first < 0 && view.last == Arena::kKept) {
         step.needs.view_offset.reset();
       } else {
         Share(view, source);
@@ -42,67 +57,72 @@ class Lifetimes {
   void Overwrite(const Graph& graph, const Arena::Step& step) {
     const ValueId result = step.nodes.back().outputs[0];
     for (ValueId id : step.needs.overwritable) {
-      const ValueId source = OwnerOf(id);
-      bool free = first[source] >= 0 && last[source] == step.index &&
-                  graph.values[source].bytes() == graph.values[result].bytes() &&
-                  graph.values[source].place == graph.values[result].place;
+      Life& source = OwnerOf(id);
+      bool free = source.first >= 0 && source.last == step.index &&
+                  graph.values[source.id].bytes() == graph.values[result].bytes() &&
+                  graph.values[source.id].place == graph.values[result].place;
       for (const Node& node : step.nodes) {
-        for (ValueId other : node.inputs) free &= other == id || OwnerOf(other) != source;
+        for (ValueId other : node.inputs)
+          free = free && (other == id || &OwnerOf(other) != &source);
       }
       if (!free) continue;
-      Share(result, source);
-      overwriters.push_back(result);
+      Life& life = Of(result);
+      Share(life, source);
+      life.overwrites = true;
       return;
     }
   }
 
-  ValueId OwnerOf(ValueId id) const { return owner[owner[id]]; }
-
-  // For each value, the one output that fills its memory, or a negative number.
-  std::vector<int> SoleOutputs(const Graph& graph) const {
-    constexpr int kNone = -1, kUnfit = -2;
-    std::vector<int> outputs(owner.size(), kNone);
+  void FindSoleOutputs(const Graph& graph) {
     for (int i = 0; i < std::ssize(graph.outputs); ++i) {
-      const ValueId source = OwnerOf(graph.outputs[i]);
-      const bool fills = graph.values[source].bytes() == graph.values[graph.outputs[i]].bytes();
-      outputs[source] = fills && first[source] >= 0 && outputs[source] == kNone ? i : kUnfit;
+      Life& source = OwnerOf(graph.outputs[i]);
+      const bool sole = source.first >= 0 && source.output == kNoOutput &&
+                        graph.values[source.id].bytes() == graph.values[graph.outputs[i]].bytes();
+      source.output = sole ? i : kUnfit;
     }
-    return outputs;
   }
 
-  std::vector<ValueId> owner;
-  std::vector<int> last;
-  std::vector<int> first;  // -1 for a value that needs no memory of its own here.
-  std::vector<ValueId> overwriters;
+  std::vector<Life> lives;  // By rising id.
 
  private:
-  void Share(ValueId id, ValueId source) {
-    owner[id] = source;
-    first[id] = -1;
-    last[source] = std::max(last[source], last[id]);
+  Life& Of(ValueId id) {
+    const auto life = std::ranges::lower_bound(lives, id, {}, &Life::id);
+    return life != lives.end() && life->id == id ? *life : outside_;
   }
+  Life& OwnerOf(ValueId id) { return *Of(id).owner->owner; }
+
+  static void Share(Life& life, Life& source) {
+    life.owner = &source;
+    life.first = -1;
+    source.last = std::max(source.last, life.last);
+  }
+
+  Life outside_;
 };
 
 }  // namespace
 
 Status Arena::Assign(Graph& graph, std::span<const Step> steps, std::span<const int> last_reader,
                      FunctionRef<Device&(Target)> device_of, bool separate_tensors) {
-  Lifetimes lives(graph, steps, last_reader);
   sharers_.clear();
-  for (const Step& step : steps) {
-    if (!separate_tensors) lives.Overwrite(graph, step);
-  }
   bytes_ = live_bytes_ = 0;
-  for (const Target memory : {Target::kHost, Target::kOpenCl, Target::kFpga}) {
+  if (steps.empty()) return {};
+  Lifetimes lifetimes(steps, last_reader);
+  for (const Step& step : steps) {
+    if (!separate_tensors) lifetimes.Overwrite(graph, step);
+  }
+  for (size_t target = 0; target < buffers_.size(); ++target) {
+    const auto memory = static_cast<Target>(target);
+    if (MemoryOf(memory) != memory) continue;
     std::vector<Block> blocks;
     std::vector<Value*> values;
-    for (size_t id = 0; id < graph.values.size(); ++id) {
-      Value& value = graph.values[id];
-      if (lives.first[id] < 0 || value.place.memory != memory) continue;
+    for (const Lifetimes::Life& life : lifetimes.lives) {
+      Value& value = graph.values[life.id];
+      if (life.first < 0 || value.place.memory != memory) continue;
       if (separate_tensors) {
         value.Own(SKIFF_TRY(device_of(memory).Allocate(value.bytes())));
       } else {
-        blocks.push_back({value.bytes(), lives.first[id], lives.last[id]});
+        blocks.push_back({value.bytes(), life.first, life.last});
         values.push_back(&value);
       }
     }
@@ -113,7 +133,7 @@ Status Arena::Assign(Graph& graph, std::span<const Step> steps, std::span<const 
         apart ? ShareBuffers(blocks) : std::vector{PackBlocks(blocks)};
     const int64_t total = std::accumulate(sizes.begin(), sizes.end(), int64_t{0});
     SKIFF_TRY(VerifyBlocks(blocks, total));
-    std::vector<Buffer>& buffers = buffers_[static_cast<int>(memory)];
+    std::vector<Buffer>& buffers = buffers_[target];
     buffers.resize(sizes.size());
     std::map<int64_t, std::byte*, std::greater<>> starts;
     for (int64_t i = 0, start = 0; i < std::ssize(sizes); start += sizes[i++]) {
@@ -130,19 +150,23 @@ Status Arena::Assign(Graph& graph, std::span<const Step> steps, std::span<const 
     bytes_ += total;
     live_bytes_ += PeakLiveBytes(blocks);
   }
-  for (ValueId id : lives.overwriters) graph.values[id].data = graph.values[lives.owner[id]].data;
-  const std::vector<int> outputs = lives.SoleOutputs(graph);
-  for (ValueId id = 0; id < std::ssize(graph.values); ++id) {
-    const ValueId owner = lives.OwnerOf(id);
-    if (outputs[owner] >= 0) sharers_.push_back({outputs[owner], id, graph.values[owner].data});
+  lifetimes.FindSoleOutputs(graph);
+  for (const Lifetimes::Life& life : lifetimes.lives) {
+    const Lifetimes::Life& owner = *life.owner->owner;
+    if (life.overwrites) graph.values[life.id].data = graph.values[owner.id].data;
+    if (owner.output >= 0) sharers_.push_back({owner.output, life.id, graph.values[owner.id].data});
   }
   return {};
 }
 
 Status Arena::MoveOutputs(Graph& graph, OutputMemory memory) const {
   for (const Sharer& sharer : sharers_) {
-    void* data = SKIFF_TRY(memory(sharer.output, graph.values[graph.outputs[sharer.output]]));
-    if (data != nullptr) graph.values[sharer.id].data = data;
+    if (sharer.id != graph.outputs[sharer.output]) continue;
+    void* data = SKIFF_TRY(memory(sharer.output, graph.values[sharer.id]));
+    graph.values[sharer.id].data = data != nullptr ? data : sharer.home;
+  }
+  for (const Sharer& sharer : sharers_) {
+    graph.values[sharer.id].data = graph.values[graph.outputs[sharer.output]].data;
   }
   return {};
 }

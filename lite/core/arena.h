@@ -47,7 +47,7 @@ class Arena {
   };
 
   std::vector<Sharer> sharers_;
-  std::array<std::vector<Buffer>, 4> buffers_;  // By Target.
+  std::array<std::vector<Buffer>, std::size(kTargetNames)> buffers_;  // By Target.
   int64_t bytes_ = 0, live_bytes_ = 0;
 };
 

@@ -65,11 +65,14 @@ Status ControlFlow::RunLoop(const Executor& outer, const Operands& in, const Nod
   }
 
   Executor& body = *SKIFF_TRY(Body(outer, node, 0));
+  const bool counted = graph.values[graph.outputs[0]].constant;
   int64_t trip = 0;
   arguments_[0] = {.type = DataType::kInt64, .data = &trip};
   for (bool going = SKIFF_TRY(IsTrue(in[1])); going && trip < in[0].Integer(0); ++trip) {
-    SKIFF_REQUIRE(trip < Loop::kMaxTrips, "it has run ", trip,
-                  " times, which is the limit; check the values of the model's inputs");
+    // The body's runs also count the trips that enclosing loops have caused.
+    const int64_t to_come = counted && trip > 0 ? in[0].Integer(0) - trip : 1;
+    SKIFF_REQUIRE(to_come <= Loop::kMaxTrips - body.runs(), "it is past the limit of ",
+                  Loop::kMaxTrips, " trips; check the values of the model's inputs");
     SKIFF_TRY(body.Run(arguments_));  // Which copies the states that are its own outputs.
     going = SKIFF_TRY(IsTrue(body.output(0)));
     for (int i = 0; i < states; ++i) arguments_[i + 1] = body.output(i + 1);
@@ -78,6 +81,9 @@ Status ControlFlow::RunLoop(const Executor& outer, const Operands& in, const Nod
 
   for (int i = 0; i < outputs; ++i) {
     if (i < states) results_[i] = arguments_[i + 1];
+    // Later nodes were placed for the declared shape.
+    SKIFF_REQUIRE(i >= states || Fits(results_[i], graph.values[graph.inputs[i + 1]]),
+                  "a state changes shape, to ", results_[i].shape);
     if (i < states && trip > 0) continue;
     // With no trips the states are the node's inputs, whose memory may soon be reused.
     if (i < states) Append(buffers_[i], results_[i]);

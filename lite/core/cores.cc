@@ -23,7 +23,7 @@ bool Allow(const CoreSet& cores) {
 struct Speeds {
   Speeds(const Machine& machine, int cores, const char* file) {
     for (int core = 0; core < cores; ++core) {
-      of[core] = ReadNumber(Cat(machine.sysfs, "/cpu", core, file).c_str());
+      of[core] = ReadNumber(Cat(machine.sysfs, "/cpu", core, file).c_str()).value_or(0);
       if (of[core] > 0 && (least == 0 || of[core] < least)) least = of[core];
       most = std::max(most, of[core]);
     }
@@ -92,6 +92,9 @@ Result<std::vector<Seat>> ChooseSeats(std::string_view choice, int threads,
                                       const Machine& machine) {
   SKIFF_REQUIRE(choice == "big" || choice == "little" || choice == "all" || choice == "unpinned",
                 "cores '", choice, "' is unknown; use big, little, all or unpinned");
+  // Threads that take turns on a core only cut the work finer and wait for each other.
+  const int most = static_cast<int>(machine.allowed.count()) * (choice == "unpinned" ? 2 : 1);
+  if (most > 0) threads = std::min(threads, most);
   if (choice == "unpinned" && threads == 1) return std::vector<Seat>(1);
   const auto [big, little, machine_cores, speed_ratio] = ReadKinds(machine);
   const bool mixed = big.count > 0 && little.count > 0;
@@ -106,7 +109,6 @@ Result<std::vector<Seat>> ChooseSeats(std::string_view choice, int threads,
   if (choice == "all" && threads > big.count) {
     for (Seat& seat : seats) seat.share = speed_ratio;
     seats.resize(std::min(threads, big.count + little.count), {little.cores, 1, machine_cores});
-    seats.resize(threads);
   }
   return seats;
 }
@@ -119,7 +121,7 @@ std::optional<CoreSet> Sit(const Seat& seat) {
   // The system call leaves out cores that are offline, and the thread should keep its right to
   // them.
   if (allowed.count() < seat.machine_cores) {
-    allowed |= ReadNumber("/proc/thread-self/status", "Cpus_allowed:", 16);
+    allowed |= ReadNumber("/proc/thread-self/status", "Cpus_allowed:", 16).value_or(0);
   }
   return Allow(wanted) ? std::optional(allowed) : std::nullopt;
 }

@@ -18,12 +18,6 @@ std::string_view BytesOf(const Tensor& tensor) {
   return {tensor.as<char>(), static_cast<size_t>(tensor.bytes())};
 }
 
-bool Holds(const Tensor& tensor, const void* data) {
-  const uintptr_t offset =
-      reinterpret_cast<uintptr_t>(data) - reinterpret_cast<uintptr_t>(tensor.data);
-  return tensor.data != nullptr && std::cmp_less(offset, tensor.bytes());
-}
-
 const Tensor& InputAt(std::span<const Tensor> inputs, size_t index) {
   static const Tensor kLeftOut{.type = DataType::kInt64, .shape = {0}};
   return index < inputs.size() && !IsLeftOut(inputs[index]) ? inputs[index] : kLeftOut;
@@ -40,6 +34,8 @@ Status WrongInputCount(const Graph& graph, int64_t given) {
 }
 
 Status CheckInput(const Value& declared, const Tensor& given) {
+  SKIFF_REQUIRE(given.data != nullptr || given.shape.Contains(0), "input '", declared.name,
+                "' has no data; give it, or bind an output to it as state");
   SKIFF_REQUIRE(given.type == declared.type, "input '", declared.name, "' must be ", declared.type,
                 ", not ", given.type, "; convert it first");
   SKIFF_REQUIRE(MayEqual(given.shape, declared.shape) && !given.shape.Contains(kOpen), "input '",
@@ -48,8 +44,6 @@ Status CheckInput(const Value& declared, const Tensor& given) {
   if (Status limits = CheckShape(given.shape); !limits.ok()) {
     return std::move(limits).In(Cat("input '", declared.name, "'"));
   }
-  SKIFF_REQUIRE(given.data != nullptr || given.count() == 0, "input '", declared.name,
-                "' has no data");
   SKIFF_REQUIRE(reinterpret_cast<uintptr_t>(given.data) % SizeOf(given.type) == 0, "input '",
                 declared.name, "' must be aligned to the size of its elements");
   return {};
@@ -64,6 +58,11 @@ Status HearPlugin(Graph& graph, const Node& node, const Needs& needs) {
 }
 
 }  // namespace
+
+bool Overlaps(const Tensor& tensor, const void* data, int64_t bytes) {
+  const auto a = reinterpret_cast<uintptr_t>(tensor.data), b = reinterpret_cast<uintptr_t>(data);
+  return a != 0 && a < b + bytes && b < a + tensor.bytes();
+}
 
 Result<std::shared_ptr<ThreadPool>> MakePool(int threads, std::string_view cores) {
   constexpr int kMaxThreads = 256;
@@ -89,7 +88,7 @@ Result<std::unique_ptr<Executor>> Executor::Create(std::shared_ptr<const Graph> 
 Result<std::unique_ptr<Executor>> Executor::CreateInner(std::shared_ptr<const Graph> body) const {
   std::unique_ptr<Executor> executor(new Executor(std::move(body), options_));
   executor->inner_ = true;
-  executor->cancelled_ = cancelled_;
+  executor->outermost_ = outermost_;
   SKIFF_TRY(executor->Build());
   return executor;
 }
@@ -121,12 +120,14 @@ Device& Executor::DeviceOf(Target target) const {
 
 Status Executor::Build() {
   built_ = planned_ = false;
+  // First, so that their memory serves what follows, and a failure leaves none that are stale.
+  stages_.clear();
+  steps_.clear();
   Placement placement = SKIFF_TRY(PlaceGraph(*source_, options_.backends, limits_, inner_));
   // A run that places the graph again keeps its inputs.
   for (ValueId id : graph_.inputs) placement.graph.values[id] = graph_.values[id];
   graph_ = std::move(placement.graph);
   last_reader_.assign(graph_.values.size(), -1);
-  steps_.clear();
   steps_.reserve(placement.steps.size());
   for (const Placement::Step& placed : placement.steps) {
     const bool control = graph_.nodes[placed.first].IsControlFlow();
@@ -147,7 +148,6 @@ Status Executor::Build() {
 void Executor::FindStages() {
   constexpr int kBeforeRun = -1, kWhilePlanning = -2;
   std::vector<int> writer(graph_.values.size(), kBeforeRun);
-  stages_.clear();
   stages_.emplace_back();
   for (int s = 0; s < std::ssize(steps_); ++s) {
     for (const Node& node : NodesOf(steps_[s])) {
@@ -194,20 +194,19 @@ void Executor::FindPassingValues() {
 }
 
 Status Executor::Run(std::span<const Tensor> inputs, const OutputMemory* memory) {
+  if (stops_.load(std::memory_order_relaxed) == kCancel) stops_ &= ~kCancel;
+  if (stopped()) return EndAsCancelled();
   const KernelFloatMode float_mode;
   std::optional<Seated> seated;
   if (!inner_) seated.emplace(options_.pool->caller_seat());
-  cancel_asked_.store(false, std::memory_order_relaxed);
   const int64_t left_out = std::ssize(source_->inputs) - std::ssize(inputs);
   if (left_out < 0 || left_out > source_->optional_inputs) {
     return WrongInputCount(*source_, std::ssize(inputs));
   }
   for (size_t i = 0; i < source_->inputs.size(); ++i) {
-    const Value& declared = source_->values[source_->inputs[i]];
-    SKIFF_REQUIRE(i + source_->optional_inputs >= source_->inputs.size() || !IsLeftOut(inputs[i]),
-                  "input '", declared.name,
-                  "' has no data; give it, or bind an output to it as state");
-    SKIFF_TRY(CheckInput(declared, InputAt(inputs, i)));
+    const bool required = i + source_->optional_inputs < source_->inputs.size();
+    SKIFF_TRY(
+        CheckInput(source_->values[source_->inputs[i]], required ? inputs[i] : InputAt(inputs, i)));
   }
   if (!inner_) ResetCounts();
   ++runs_;
@@ -216,17 +215,23 @@ Status Executor::Run(std::span<const Tensor> inputs, const OutputMemory* memory)
   stale |= Bind(inputs);
   replanned_ = stale;
   const auto finish = [&] {
-    static_cast<void>(Settle());  // After a failure, a device may still be reading the inputs.
     for (size_t s = 0; memory && s < stages_.size(); ++s) stages_[s].arena.ReturnOutputs(graph_);
+    static_cast<void>(Settle());  // After a failure, a device may still be reading the inputs.
   };
   try {
     Status status = RunStages(stale, memory);
     finish();
     return status;
-  } catch (const std::exception&) {
+  } catch (...) {
+    built_ = false;  // A kernel may have been left half prepared, so the next run makes new ones.
     finish();
     throw;
   }
+}
+
+Status Executor::EndAsCancelled() {
+  outermost_->cancelled_ = true;
+  return Error("the run was cancelled");
 }
 
 Status Executor::RunStages(bool stale, const OutputMemory* memory) {
@@ -257,8 +262,9 @@ bool Executor::Bind(std::span<const Tensor> inputs) {
     value.shape = given.shape;
     value.data = given.data;
     // An output of the run before, fed back in, would be overwritten while it is being read.
-    if (std::ranges::any_of(graph_.outputs,
-                            [&](ValueId id) { return Holds(graph_.values[id], value.data); })) {
+    if (std::ranges::any_of(graph_.outputs, [&](ValueId id) {
+          return Overlaps(graph_.values[id], value.data, 1);
+        })) {
       input_copies_[i].assign(value.as<std::byte>(), value.as<std::byte>() + value.bytes());
       value.data = input_copies_[i].data();
     }
@@ -293,6 +299,7 @@ Status Executor::Plan(Stage& stage) {
   stage.decided.clear();
   for (ValueId id : stage.deciders) stage.decided += BytesOf(graph_.values[id]);
   std::vector<Arena::Step> writers;
+  bool declined = false;
   for (int s = stage.first; s < stage.end; ++s) {
     Step& step = steps_[s];
     if (step.control) continue;
@@ -308,8 +315,10 @@ Status Executor::Plan(Stage& stage) {
     if (step.needs.declined) {
       SKIFF_REQUIRE(step.origin >= 0, call.nodes[0].Label(), ": its kernel declined the shape");
       limits_[{step.origin, step.kernel}] = std::min(step.needs.accepted, step.count - 1);
-      built_ = false;
-      return {};
+      declined = true;
+      // The later steps may decline too, and are placed again with it, unless they need its result.
+      if (step.while_planning) break;
+      continue;
     }
     SKIFF_TRY(GrowScratch(step.needs.scratch_bytes));
     if (step.while_planning) {
@@ -318,6 +327,8 @@ Status Executor::Plan(Stage& stage) {
       writers.push_back({s, call.nodes, step.needs});
     }
   }
+  built_ = !declined;
+  if (declined) return {};
   for (ValueId id : stage.passing) graph_.values[id].Own(nullptr);
   return stage.arena.Assign(
       graph_, writers, last_reader_, [&](Target memory) -> Device& { return DeviceOf(memory); },
@@ -326,13 +337,17 @@ Status Executor::Plan(Stage& stage) {
 
 Status Executor::Evaluate(Step& step) {
   const Node& node = graph_.nodes[step.first];
-  if (const Value& result = graph_.Out(node)[0]; result.constant && result.data) return {};
+  const Value& result = graph_.Out(node)[0];
+  if (result.constant && result.data) return {};
+  built_ = !result.constant;  // If it fails, its memory must not pass for the constant next time.
   for (ValueId id : node.outputs) {
     Value& value = graph_.values[id];
     value.Own(SKIFF_TRY(DeviceOf(value.place.memory).Allocate(value.bytes())));
   }
   if (!step.idle) SKIFF_TRY(RunKernel(step));
-  return Settle();
+  SKIFF_TRY(Settle());
+  built_ = true;
+  return {};
 }
 
 Status Executor::GrowScratch(int64_t bytes) {
@@ -363,7 +378,7 @@ Status Executor::ExecuteOnTrial(const Stage& stage) {
 
 Status Executor::Execute(const Stage& stage, bool& stale) {
   for (Step& step : std::span(steps_).subspan(stage.first, stage.end - stage.first)) {
-    SKIFF_REQUIRE(!cancelled_->load(std::memory_order_relaxed), kCancelled);
+    if (stopped()) return EndAsCancelled();
     if (step.while_planning || step.idle) continue;
     const Node& node = graph_.nodes[step.first];
     if (kHasControlFlow && step.control) {

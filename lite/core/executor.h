@@ -25,7 +25,8 @@ struct ExecutorOptions {
 
 inline bool IsLeftOut(const Tensor& input) { return input.rank() == 0 && input.data == nullptr; }
 
-inline constexpr const char* kCancelled = "the run was cancelled";
+// Whether any of the bytes lie in the tensor.
+bool Overlaps(const Tensor& tensor, const void* data, int64_t bytes);
 
 Result<std::shared_ptr<ThreadPool>> MakePool(int threads, std::string_view cores);
 
@@ -51,8 +52,13 @@ class Executor {
 
   // The inputs are read in place, and only during the call. Optional ones may be left out.
   Status Run(std::span<const Tensor> inputs, const OutputMemory* memory = nullptr);
-  // From any thread. Ends the run in progress, if there is one, before its next step.
-  void Cancel() { cancel_asked_ = true; }
+  // From any thread. Cancel ends the run in progress, if there is one, before its next step.
+  // Suspend also ends every later one, until Resume.
+  void Cancel() { stops_ |= kCancel; }
+  void Suspend() { stops_ |= kCancel | kSuspend; }
+  void Resume() { stops_ &= ~kSuspend; }
+  // Whether a run has been ended so since the last call.
+  bool TakeCancelled() { return std::exchange(cancelled_, false); }
   // Frees all that runs have allocated or derived.
   Status ReleaseMemory();
   // Valid from a successful run until the next run, unless it was written to other memory.
@@ -62,11 +68,14 @@ class Executor {
   std::vector<StepReport> Reports() const;
   int threads() const { return options_.pool->threads(); }
   bool replanned() const { return replanned_; }  // In the latest run.
+  int64_t runs() const { return runs_; }
   int64_t arena_bytes() const;
   // The largest set of tensors that is alive at once.
   int64_t live_bytes() const;
 
  private:
+  static constexpr int kCancel = 1, kSuspend = 2;
+
   struct Step : Placement::Step {
     std::unique_ptr<Kernel> runner = {};
     std::unique_ptr<ControlFlow> control = {};  // Instead of a runner.
@@ -102,6 +111,8 @@ class Executor {
   Status Plan(Stage& stage);
   Status Evaluate(Step& step);
   Status GrowScratch(int64_t bytes);
+  bool stopped() const { return outermost_->stops_.load(std::memory_order_relaxed) != 0; }
+  Status EndAsCancelled();
   Status RunStages(bool stale, const OutputMemory* memory);
   Status RunKernel(Step& step);
   // Waits for the device that has work queued, if one has.
@@ -128,9 +139,9 @@ class Executor {
   SharingTrial trial_;
   ThreadPool lone_pool_{1};
   int64_t runs_ = 0;  // Within the outermost executor's latest run.
-  bool inner_ = false, built_ = false, planned_ = false, replanned_ = false;
-  std::atomic<bool> cancel_asked_ = false;
-  const std::atomic<bool>* cancelled_ = &cancel_asked_;  // The outermost executor's.
+  bool inner_ = false, built_ = false, planned_ = false, replanned_ = false, cancelled_ = false;
+  std::atomic<int> stops_ = 0;
+  Executor* outermost_ = this;  // Whose stops_ and cancelled_ count.
 };
 
 }  // namespace skiff::lite

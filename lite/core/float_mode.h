@@ -8,22 +8,24 @@
 
 namespace skiff::lite {
 
-// While it lives, this thread rounds to nearest, traps on nothing and treats denormal floats as
-// zero. Trained weights hold denormals, and on many cores each costs over a hundred cycles.
+// While it lives, this thread rounds to nearest and traps on nothing. Kernels also treat denormal
+// floats as zero: trained weights hold some, and on many cores each costs over a hundred cycles.
 class KernelFloatMode {
  public:
-  KernelFloatMode() : saved_(Get()) { Set(kMode); }
+  explicit KernelFloatMode(bool flushes = true) : saved_(Get()) {
+    Set(flushes ? kPlain | kFlush : kPlain);
+  }
   ~KernelFloatMode() { Set(saved_); }
   KernelFloatMode(const KernelFloatMode&) = delete;
   KernelFloatMode& operator=(const KernelFloatMode&) = delete;
 
  private:
 #if defined(__x86_64__)
-  static constexpr uint64_t kMode = 0x9fc0;  // MXCSR: FTZ, DAZ and every exception mask.
+  static constexpr uint64_t kPlain = 0x1f80, kFlush = 0x8040;  // MXCSR: the masks; FTZ and DAZ.
   static uint64_t Get() { return _mm_getcsr(); }
   static void Set(uint64_t mode) { _mm_setcsr(static_cast<uint32_t>(mode)); }
 #elif defined(__aarch64__)
-  static constexpr uint64_t kMode = 1 << 24;  // FPCR: FZ.
+  static constexpr uint64_t kPlain = 0, kFlush = 1 << 24;  // FPCR: FZ.
   static uint64_t Get() {
     uint64_t mode = 0;
     asm volatile("mrs %0, fpcr" : "=r"(mode));
@@ -31,7 +33,7 @@ class KernelFloatMode {
   }
   static void Set(uint64_t mode) { asm volatile("msr fpcr, %0" : : "r"(mode)); }
 #elif defined(__arm__)
-  static constexpr uint64_t kMode = 1 << 24;  // FPSCR: FZ.
+  static constexpr uint64_t kPlain = 0, kFlush = 1 << 24;  // FPSCR: FZ.
   static uint64_t Get() {
     uint32_t mode = 0;
     asm volatile("vmrs %0, fpscr" : "=r"(mode));

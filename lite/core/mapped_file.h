@@ -15,6 +15,8 @@ struct Bytes {
 
 // Failures name the path. An empty file is one.
 Result<Bytes> MapFile(const std::string& path);
+// The same into memory of its own, which no later change to the file reaches.
+Result<Bytes> CopyFile(const std::string& path);
 // A negative `bytes` means to the file's end. The descriptor may then be closed.
 Result<Bytes> MapPart(int file, int64_t offset, int64_t bytes);
 // Aligned as a mapping would be.

@@ -1,6 +1,8 @@
 #include "lite/core/memory_plan.h"
 
+#include <bit>
 #include <map>
+#include <numeric>
 #include <random>
 #include <vector>
 
@@ -14,6 +16,14 @@ int64_t Padded(const Block& block) { return RoundUp(block.bytes, kAlignment); }
 
 // The one type that is sorted here, since each copy of the sort takes over a kilobyte.
 using Pairs = std::vector<std::pair<int64_t, int64_t>>;
+
+// Stretches of steps or bytes that do not overlap: the last of each, by its first.
+using Spans = std::map<int64_t, int64_t>;
+
+bool Meets(const Spans& spans, int64_t first, int64_t last) {
+  const auto later = spans.upper_bound(last);
+  return later != spans.begin() && std::prev(later)->second >= first;
+}
 
 // The blocks' indices by rising key. Ties keep their order.
 std::vector<int> OrderBy(std::span<const Block> blocks, int64_t (*key)(const Block&)) {
@@ -29,14 +39,56 @@ std::vector<int> LargestFirst(std::span<const Block> blocks) {
   return OrderBy(blocks, [](const Block& block) { return -block.bytes; });
 }
 
-// Calls `visit(block, alive)` in order of birth, with the earlier blocks that are still alive.
-void Sweep(std::span<const Block> blocks, FunctionRef<void(int, const std::vector<int>&)> visit) {
-  std::vector<int> alive;
+// Calls `visit(block, born)` at each birth and death up to the last birth, in the order of time.
+void Sweep(std::span<const Block> blocks, FunctionRef<void(int, bool)> visit) {
+  const std::vector<int> deaths =
+      OrderBy(blocks, [](const Block& block) -> int64_t { return block.last; });
+  auto dying = deaths.begin();
   for (int i : OrderBy(blocks, [](const Block& block) -> int64_t { return block.first; })) {
-    std::erase_if(alive, [&](int other) { return blocks[other].last < blocks[i].first; });
-    visit(i, alive);
-    alive.push_back(i);
+    while (blocks[*dying].last < blocks[i].first) visit(*dying++, false);
+    visit(i, true);
   }
+}
+
+struct Crowd {
+  // Past this many pairs, a search among each block's neighbours takes too long.
+  static constexpr int64_t kMostPairs = 1 << 20;
+
+  explicit Crowd(std::span<const Block> blocks) {
+    int64_t count = 0, bytes = 0;
+    Sweep(blocks, [&](int i, bool born) {
+      if (born) pairs += count;
+      count += born ? 1 : -1;
+      bytes += born ? Padded(blocks[i]) : -Padded(blocks[i]);
+      peak_bytes = std::max(peak_bytes, bytes);
+    });
+  }
+
+  int64_t pairs = 0;  // Of blocks that are alive together.
+  int64_t peak_bytes = 0;
+};
+
+// As ShareBuffers, without a search: a block takes any free buffer of its own power of two.
+std::vector<int64_t> ShareBySize(std::span<Block> blocks) {
+  std::vector<int64_t> sizes;
+  std::array<std::vector<int64_t>, 64> free;
+  // Until the sizes are final, an offset is a buffer's number.
+  Sweep(blocks, [&](int i, bool born) {
+    const int64_t bytes = std::max(Padded(blocks[i]), kAlignment);
+    std::vector<int64_t>& fitting = free[std::bit_width(static_cast<uint64_t>(bytes))];
+    if (!born) return fitting.push_back(blocks[i].offset);
+    if (fitting.empty()) {
+      fitting.push_back(std::ssize(sizes));
+      sizes.push_back(0);
+    }
+    blocks[i].offset = fitting.back();
+    sizes[fitting.back()] = std::max(sizes[fitting.back()], bytes);
+    fitting.pop_back();
+  });
+  std::vector<int64_t> starts(sizes.size());
+  std::exclusive_scan(sizes.begin(), sizes.end(), starts.begin(), int64_t{0});
+  for (Block& block : blocks) block.offset = starts[block.offset];
+  return sizes;
 }
 
 // Which blocks are alive together, as one flat list of neighbours.
@@ -44,8 +96,11 @@ class Conflicts {
  public:
   explicit Conflicts(std::span<const Block> blocks) : ends_(blocks.size() + 1) {
     std::vector<std::pair<int, int>> pairs;
-    Sweep(blocks, [&](int i, const std::vector<int>& alive) {
+    std::vector<int> alive;
+    Sweep(blocks, [&](int i, bool born) {
+      if (!born) return static_cast<void>(std::erase(alive, i));
       for (int other : alive) pairs.insert(pairs.end(), {{i, other}, {other, i}});
+      alive.push_back(i);
     });
     for (const auto& pair : pairs) ++ends_[pair.first + 1];
     std::partial_sum(ends_.begin(), ends_.end(), ends_.begin());
@@ -91,14 +146,20 @@ int PackInOrder(std::span<Block> blocks, const Conflicts& conflicts, std::span<c
 // next time, by a seeded random amount.
 int64_t PackBlocks(std::span<Block> blocks) {
   if (blocks.empty()) return 0;
+  const Crowd crowd(blocks);
+  if (crowd.pairs > Crowd::kMostPairs) {
+    const std::vector<int64_t> sizes = ShareBySize(blocks);
+    return std::accumulate(sizes.begin(), sizes.end(), int64_t{0});
+  }
   const Conflicts conflicts(blocks);
-  const int64_t floor = PeakLiveBytes(blocks);
+  const int64_t floor = crowd.peak_bytes,
+                attempts = std::min<int64_t>(8 * Crowd::kMostPairs / (crowd.pairs + 1), 256);
   std::vector<int> order = LargestFirst(blocks);
   std::vector<Block> trial(blocks.begin(), blocks.end());
   int64_t best = INT64_MAX;
   std::minstd_rand random;
   // A few attempts to come within 2% of the floor, and more to come within 8%.
-  for (int attempt = 0; attempt < 256 && best > floor + floor / (attempt < 8 ? 50 : 12);
+  for (int attempt = 0; attempt < attempts && best > floor + floor / (attempt < 8 ? 50 : 12);
        ++attempt) {
     const int highest = PackInOrder(trial, conflicts, order);
     if (const int64_t size = trial[highest].offset + Padded(trial[highest]); size < best) {
@@ -112,25 +173,17 @@ int64_t PackBlocks(std::span<Block> blocks) {
   return best;
 }
 
-int64_t PeakLiveBytes(std::span<const Block> blocks) {
-  int64_t peak = 0;
-  Sweep(blocks, [&](int i, const std::vector<int>& alive) {
-    int64_t live = Padded(blocks[i]);
-    for (int other : alive) live += Padded(blocks[other]);
-    peak = std::max(peak, live);
-  });
-  return peak;
-}
+int64_t PeakLiveBytes(std::span<const Block> blocks) { return Crowd(blocks).peak_bytes; }
 
 std::vector<int64_t> ShareBuffers(std::span<Block> blocks) {
+  if (Crowd(blocks).pairs > Crowd::kMostPairs) return ShareBySize(blocks);
   std::vector<int64_t> sizes;
-  std::vector<std::map<int, int>> lives;  // In each buffer, from first step to last.
+  std::vector<Spans> lives;  // In each buffer, from first step to last.
   for (int i : LargestFirst(blocks)) {
     Block* block = &blocks[i];
     size_t buffer = 0;
     for (block->offset = 0; buffer < sizes.size(); block->offset += sizes[buffer++]) {
-      const auto later = lives[buffer].upper_bound(block->last);
-      if (later == lives[buffer].begin() || std::prev(later)->second < block->first) break;
+      if (!Meets(lives[buffer], block->first, block->last)) break;
     }
     if (buffer == sizes.size()) {
       sizes.push_back(std::max(Padded(*block), kAlignment));
@@ -143,13 +196,14 @@ std::vector<int64_t> ShareBuffers(std::span<Block> blocks) {
 
 Status VerifyBlocks(std::span<const Block> blocks, int64_t arena_bytes) {
   bool sound = true;
-  Sweep(blocks, [&](int i, const std::vector<int>& alive) {
-    const Block& a = blocks[i];
-    sound &= a.offset >= 0 && a.offset % kAlignment == 0 && a.offset + a.bytes <= arena_bytes;
-    for (int other : alive) {
-      const Block& b = blocks[other];
-      sound &= std::max(a.offset, b.offset) >= std::min(a.offset + a.bytes, b.offset + b.bytes);
-    }
+  Spans taken;
+  Sweep(blocks, [&](int i, bool born) {
+    const int64_t first = blocks[i].offset, last = first + blocks[i].bytes - 1;
+    sound &= first >= 0 && first % kAlignment == 0 && last < arena_bytes;
+    if (last < first) return;
+    if (!born) return static_cast<void>(taken.erase(first));
+    sound &= !Meets(taken, first, last);
+    taken[first] = last;
   });
   SKIFF_REQUIRE(sound,
                 "the memory plan lets live tensors overlap; please report this fault in Skiff");

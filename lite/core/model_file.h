@@ -27,7 +27,7 @@ struct FileHeader {
 // Verifies the file and every node in it. Constants point into `file`, but for those that are
 // stored compactly or would be misaligned there.
 Result<Graph> ReadModel(const Bytes& file);
-Result<Graph> LoadModel(const std::string& path);
+Result<Graph> LoadModel(const std::string& path, decltype(&MapFile) open = MapFile);
 
 inline constexpr const char* kNotPaddleLite =
     ": only Paddle-Lite reads .nb files; convert the Paddle model that it was made from with "

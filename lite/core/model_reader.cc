@@ -1,6 +1,8 @@
 #include <cstring>
 #include <map>
 
+#include "lite/core/graph_limits.h"
+#include "lite/core/mistaken_file.h"
 #include "lite/core/model_file.h"
 #include "lite/core/ops/list.h"
 #include "lite/core/port_notes.h"
@@ -31,6 +33,7 @@ Status Newer(std::string_view what) {
 std::string Text(const flatbuffers::String* text) { return text ? text->str() : ""; }
 
 Result<FileHeader> ReadHeader(std::string_view file) {
+  SKIFF_TRY(RefuseMistakenDownload(file));
   SKIFF_REQUIRE(file.starts_with(FileHeader::kMagic.substr(0, file.size())),
                 "it is not a .skiff file; convert the model with skiff_opt first");
   FileHeader header{.magic = {}, .version = 0, .graph_bytes = 0, .file_bytes = sizeof header};
@@ -65,26 +68,33 @@ class Weights {
       return Damaged("a constant lies outside the weights");
     }
     const char* stored = bytes_.view.data() + offset;
-    if (storage == Storage::kAsIs) {
-      Bytes elements = Aligned({{stored, static_cast<size_t>(constant.bytes())}, bytes_.owner},
-                               SizeOf(constant.type));
-      constant.data = const_cast<char*>(elements.view.data());
-      constant.storage = std::move(elements.owner);
+    const bool as_is = storage == Storage::kAsIs;
+    if (as_is && reinterpret_cast<uintptr_t>(stored) % SizeOf(constant.type) == 0) {
+      constant.data = const_cast<char*>(stored);
+      constant.storage = bytes_.owner;
       return {};
     }
-    const auto [entry, fresh] = decoded_.try_emplace(
-        {offset, storage, constant.place.layout, constant.count(), constant.shape.back()});
-    if (fresh) entry->second = AllocateHost(constant.bytes());
+    const int64_t bytes = constant.bytes();
+    const auto [entry, fresh] = copies_.try_emplace(
+        {offset, storage, constant.place.layout, bytes, as_is ? 0 : constant.shape.back()});
+    if (fresh) {
+      // Decoding makes up to four bytes of each, in each of two layouts, and adds a spare row.
+      copied_ += bytes;
+      if (copied_ / 16 > std::ssize(bytes_.view)) return Damaged("its constants overlap");
+      entry->second = AllocateHost(bytes);
+    }
     constant.Own(entry->second);
-    if (fresh) Decode(stored, storage, constant);
+    if (fresh && as_is) std::memcpy(constant.data, stored, bytes);
+    if (fresh && !as_is) Decode(stored, storage, constant);
     return {};
   }
 
  private:
   Bytes bytes_;
   uint32_t version_;
-  // What the file stores once is also decoded once.
-  std::map<std::tuple<uint64_t, Storage, Layout, int64_t, int64_t>, std::shared_ptr<void>> decoded_;
+  // What the file stores once is also decoded, or aligned, once.
+  std::map<std::tuple<uint64_t, Storage, Layout, int64_t, int64_t>, std::shared_ptr<void>> copies_;
+  int64_t copied_ = 0;
 };
 
 Result<Value> ReadValue(const file::Value& stored, Weights& weights) {
@@ -140,6 +150,23 @@ Status RequireKeptOperators(const file::Graph& graph) {
                 ", which this tailored library left out; add the model to SKIFF_MODELS and build "
                 "Skiff again");
   return {};
+}
+
+// How many items its lists and texts have. If that is more than its bytes, tables share them, and
+// reading would copy them for each.
+int64_t CountItems(const file::Graph& graph) {
+  int64_t count = 0;
+  const auto add = [&](const auto*... lists) { ((count += lists ? lists->size() : 0), ...); };
+  add(graph.inputs(), graph.outputs(), graph.output_names());
+  for (const flatbuffers::String* name : *graph.output_names()) add(name);
+  for (const file::Value* value : *graph.values()) add(value->name(), value->shape());
+  for (const file::Node* node : *graph.nodes()) {
+    add(node->name(), node->attributes(), node->inputs(), node->outputs());
+    for (uint32_t i = 0; node->bodies() != nullptr && i < node->bodies()->size(); ++i) {
+      count += CountItems(*node->bodies()->Get(i));
+    }
+  }
+  return count;
 }
 
 Result<Graph> ReadGraph(const file::Graph& stored, Weights& weights);
@@ -213,6 +240,14 @@ Status ReadNotes(const file::Graph& stored, Graph& graph) {
 }
 
 Result<Graph> ReadGraph(const file::Graph& stored, Weights& weights) {
+  const std::tuple<int64_t, int64_t, const char*> counts[] = {
+      {stored.nodes()->size(), kMaxNodes, "nodes"},
+      {stored.values()->size(), kMaxValues, "tensors"},
+      {std::max(stored.inputs()->size(), stored.outputs()->size()), kMaxPorts,
+       "inputs or outputs"}};
+  for (const auto& [count, most, what] : counts) {
+    SKIFF_REQUIRE(count <= most, "it is past the limit of ", most, " ", what, "; split the model");
+  }
   Graph graph;
   graph.values.reserve(stored.values()->size());
   for (const file::Value* value : *stored.values()) {
@@ -239,8 +274,12 @@ Result<Graph> ReadModel(const Bytes& given) {
   const Bytes graph =
       Aligned({file.view.substr(sizeof header, header.graph_bytes), {}}, sizeof(int64_t));
   const auto* section = reinterpret_cast<const uint8_t*>(graph.view.data());
-  flatbuffers::Verifier verifier(section, header.graph_bytes);
-  if (!file::VerifyGraphBuffer(verifier)) return Damaged("its graph cannot be read");
+  // A level of bodies is two tables deep, and a table that is not shared takes at least 8 bytes.
+  flatbuffers::Verifier verifier(section, header.graph_bytes, 64, header.graph_bytes / 8);
+  if (!file::VerifyGraphBuffer(verifier) ||
+      std::cmp_greater(CountItems(*file::GetGraph(section)), header.graph_bytes)) {
+    return Damaged("its graph cannot be read, or is nested more than 31 deep");
+  }
   SKIFF_TRY(RequireKeptOperators(*file::GetGraph(section)));
   Weights weights(
       {file.view.substr(0, header.file_bytes).substr(header.weights_offset()), file.owner},
@@ -248,8 +287,8 @@ Result<Graph> ReadModel(const Bytes& given) {
   return ReadGraph(*file::GetGraph(section), weights);
 }
 
-Result<Graph> LoadModel(const std::string& path) {
-  const Bytes file = SKIFF_TRY(MapFile(path));
+Result<Graph> LoadModel(const std::string& path, decltype(&MapFile) open) {
+  const Bytes file = SKIFF_TRY(open(path));
   SKIFF_REQUIRE(!path.ends_with(".nb") || file.view.starts_with(FileHeader::kMagic), path,
                 kNotPaddleLite);
   return ReadModel(file).In(path);

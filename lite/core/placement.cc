@@ -86,9 +86,11 @@ class Placer {
       }
       n += SKIFF_TRY(PlaceFrom(n, end, phases[n]));
     }
+    std::vector<bool> is_input(source_.values.size());
+    for (ValueId id : source_.inputs) is_input[id] = true;
     for (ValueId id : source_.outputs) {
       // The caller's input need not outlive the run, so an output gets its own copy.
-      if (std::ranges::count(source_.inputs, id) > 0) {
+      if (is_input[id]) {
         const auto copy = std::make_shared<Transpose>(Dims::Iota(graph().values[id].rank()));
         id = SKIFF_TRY(Convert(copy, id, Place{}));
       }
@@ -187,7 +189,9 @@ class Placer {
       }
     }
     AddStep({kernel, device}, nodes, first, while_planning);
-    if (!while_planning) placement_.steps.back().detour = Detour(first, kernel->target);
+    // A convolution may read through a transpose, which is not why the step is here.
+    const int chief = count > 1 && nodes[0].As<Transpose>() ? first + 1 : first;
+    if (!while_planning) placement_.steps.back().detour = Detour(chief, kernel->target);
     return count;
   }
 

@@ -9,23 +9,34 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <optional>
 
 namespace skiff::lite {
 
-// The number after `label` in a small file, or 0.
-inline int64_t ReadNumber(const char* path, const char* label = "", int base = 10) {
+// The start of a file, which is empty if it cannot be read.
+struct SmallFile {
+  explicit SmallFile(const char* path) {
+    const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0) return;
+    if (read(file, text.data(), text.size() - 1) < 0) text[0] = 0;
+    close(file);
+  }
+
   std::array<char, 4096> text{};
-  const int file = open(path, O_RDONLY | O_CLOEXEC);
-  if (file < 0) return 0;
-  const bool has_text = read(file, text.data(), text.size() - 1) > 0;
-  close(file);
-  const char* at = has_text ? std::strstr(text.data(), label) : nullptr;
-  if (at == nullptr) return 0;
-  // A mask is in words of 32 bits, with commas between them and the lowest last.
+};
+
+// The number after `label` in a small file. It is kept low enough for sums and small multiples.
+inline std::optional<int64_t> ReadNumber(const char* path, const char* label = "", int base = 0) {
+  const SmallFile file(path);
+  const char* at = std::strstr(file.text.data(), label);
+  if (at == nullptr) return {};
+  at += std::strlen(label);
   char* end = nullptr;
-  int64_t number = std::strtoll(at + std::strlen(label), &end, base);
+  int64_t number = std::strtoll(at, &end, base);
+  if (end == at) return {};
+  // A mask is in words of 32 bits, with commas between them and the lowest last.
   while (*end == ',') number = std::strtoll(end + 1, &end, base);
-  return std::clamp<int64_t>(number, 0, UINT32_MAX);
+  return std::clamp<int64_t>(number, 0, int64_t{1} << 48);
 }
 
 }  // namespace skiff::lite

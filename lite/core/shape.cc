@@ -4,13 +4,13 @@ namespace skiff::lite {
 
 Dims Dims::Filled(int size, int64_t value) {
   Dims dims;
-  for (int i = 0; i < size; ++i) dims.push_back(value);
+  for (int i = 0; i < size && i <= kMaxRank; ++i) dims.push_back(value);
   return dims;
 }
 
 Dims Dims::Iota(int size, int64_t first) {
   Dims dims;
-  for (int i = 0; i < size; ++i) dims.push_back(first + i);
+  for (int i = 0; i < size && i <= kMaxRank; ++i) dims.push_back(first + i);
   return dims;
 }
 

@@ -9,8 +9,8 @@
 namespace skiff::lite::fpga {
 namespace {
 
-// For a bus that others keep busy, and for the shortest lists.
-constexpr int64_t kPatience = 16, kLeastCycles = 50'000;
+// For a bus that others keep busy.
+constexpr int64_t kPatience = 16;
 
 Result<Build> ReadBuild(Driver& driver) {
   SKIFF_REQUIRE(driver.Read(Register::kIdentity) == kIdentity,
@@ -33,10 +33,6 @@ Result<Build> ReadBuild(Driver& driver) {
       "docs/fpga.md allows");
   return build;
 }
-
-struct Released {
-  void operator()(Driver* driver) const { driver->Release(); }
-};
 
 }  // namespace
 
@@ -84,30 +80,23 @@ const char* Accelerator::Refusal(const Node& node) const {
          "skiff_opt --precision=int8 --calibration=DIR";
 }
 
-// Whoever ran last may have given up on the core, or died.
 Status Accelerator::Stop() {
-  hung_ = (driver_->Read(Register::kStatus) & kBusy) != 0;
-  if (hung_) {
-    driver_->Write(Register::kControl, kAbort);
-    hung_ = !SKIFF_TRY(driver_->WaitUntilDone(kLeastCycles));
-  }
-  SKIFF_REQUIRE(!hung_,
-                "the FPGA is hung, waiting for its memory bus; run again, and if it stays "
-                "so, reload the bitstream");
-  driver_->Write(Register::kControl, kAcknowledge);
+  hung_ = true;
+  SKIFF_TRY(driver_->Stop());
+  hung_ = false;
   return {};
 }
 
 Status Accelerator::Recover() {
   if (!hung_) return {};
   SKIFF_TRY(driver_->Acquire());
-  const std::unique_ptr<Driver, Released> held(driver_.get());
+  const Turn held(driver_.get());
   return Stop();
 }
 
 Result<Stamp> Accelerator::Run(const void* list, int64_t bytes, int64_t expected_cycles) {
   SKIFF_TRY(driver_->Acquire());
-  const std::unique_ptr<Driver, Released> held(driver_.get());
+  const Turn held(driver_.get());
   SKIFF_REQUIRE(SKIFF_TRY(ReadBuild(*driver_)) == build_,
                 "the FPGA now holds a core of other sizes; open the predictor again");
   SKIFF_TRY(Stop());

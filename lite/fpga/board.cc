@@ -6,6 +6,7 @@
 #include <chrono>
 #include <tuple>
 
+#include "lite/core/read_number.h"
 #include "lite/fpga/dma_buffer.h"
 
 namespace skiff::lite::fpga {
@@ -54,7 +55,8 @@ class BoardDriver final : public Driver {
     const std::lock_guard guard(thread_turn_);
     if (!acquired_ && (Read(Register::kStatus) & kBusy)) {
       SKIFF_TRY(Acquire());
-      Release();
+      const Turn held(this);
+      SKIFF_TRY(Stop());
     }
     return block;
   }
@@ -71,9 +73,8 @@ class BoardDriver final : public Driver {
     SKIFF_TRY(turn_.RefuseForkedChild());  // The mutex may have been copied locked.
     thread_turn_.lock();
     acquired_ = true;
-    std::unique_ptr<Driver, decltype([](Driver* driver) { driver->Release(); })> undo(this);
+    Turn undo(this);
     SKIFF_TRY(turn_.Lock(0, 1));
-    SKIFF_TRY(EndAbandonedRun());
     std::ignore = undo.release();
     return {};
   }
@@ -116,17 +117,6 @@ class BoardDriver final : public Driver {
     return *reinterpret_cast<volatile uint32_t*>(registers_.get() + static_cast<uint32_t>(which));
   }
 
-  // Whatever the core is doing when its lock is taken, nobody is waiting for.
-  Status EndAbandonedRun() {
-    if (Read(Register::kStatus) & kBusy) {
-      Write(Register::kControl, kAbort);
-      SKIFF_REQUIRE(SKIFF_TRY(WaitUntilDone(0)), "the core at ", turn_.path(),
-                    " is stuck in an earlier run and does not abort; load its bitstream again");
-    }
-    if (Read(Register::kStatus) & kDone) Write(Register::kControl, kAcknowledge);
-    return {};
-  }
-
   // A lock on the node keeps out other drivers, and the mutex other threads of this one.
   const DeviceFile turn_;
   std::recursive_mutex thread_turn_;
@@ -145,11 +135,10 @@ std::optional<Board> FindBoard(const std::string& root) {
   if (!folder) return {};
   while (const dirent* entry = readdir(folder.get())) {
     const std::string attributes = devices + entry->d_name;
-    Result<std::string> read = ReadAttribute(attributes + "/name");
-    if (!read.ok()) continue;
+    const SmallFile file((attributes + "/name").c_str());
     // Since Linux 6.10 the name may end in the node's address.
-    const std::string name = std::move(read).value();
-    if (name != "skiff" && !name.starts_with("skiff@")) continue;
+    const std::string_view name(file.text.data(), std::strcspn(file.text.data(), "@\n"));
+    if (name != "skiff") continue;
     const std::string node = root + "/dev/" + entry->d_name;
     return Board{node, node, attributes, root + "/dev/skiff-dma",
                  root + "/sys/class/u-dma-buf/skiff-dma"};
@@ -159,9 +148,9 @@ std::optional<Board> FindBoard(const std::string& root) {
 
 Result<std::shared_ptr<Driver>> OpenBoard(const Board& board) {
   const std::string map = board.uio_attributes + "/maps/map0/";
-  const uint64_t size = SKIFF_TRY(ReadNumber(map + "size"));
+  const uint64_t size = SKIFF_TRY(RequireNumber(map + "size"));
   // Where the registers begin in their page.
-  const uint64_t offset = SKIFF_TRY(ReadNumber(map + "offset"));
+  const uint64_t offset = SKIFF_TRY(RequireNumber(map + "offset"));
   SKIFF_REQUIRE(offset < size && size - offset >= kRegisterBytes, board.registers,
                 " maps too little for the core's ", kRegisterBytes,
                 " bytes of registers; raise the size in its device-tree node's reg");

@@ -8,8 +8,9 @@
 
 #include <algorithm>
 #include <climits>
-#include <cstdlib>
 #include <system_error>
+
+#include "lite/core/read_number.h"
 
 namespace skiff::lite::fpga {
 namespace {
@@ -116,20 +117,11 @@ Result<int64_t> DeviceFile::EndOfLockIn(int64_t start, int64_t bytes) const {
   return found->l_len == 0 ? INT64_MAX : found->l_start + found->l_len;
 }
 
-Result<std::string> ReadAttribute(const std::string& path) {
-  char text[128];
-  const DeviceFile file = SKIFF_TRY(DeviceFile::Open(path, O_RDONLY));
-  const std::string_view all(text, SKIFF_TRY(file.Read(text, sizeof text)));
-  return std::string(all.substr(0, all.find('\n')));
-}
-
-Result<uint64_t> ReadNumber(const std::string& path) {
-  const std::string text = SKIFF_TRY(ReadAttribute(path));
-  char* end = nullptr;
-  const uint64_t number = std::strtoull(text.c_str(), &end, 0);
-  SKIFF_REQUIRE(!text.empty() && *end == 0, path, " holds '", text,
-                "', not a number; check that the right driver owns the device");
-  return number;
+Result<uint64_t> RequireNumber(const std::string& path) {
+  const std::optional<int64_t> number = ReadNumber(path.c_str());
+  SKIFF_REQUIRE(number, "cannot read a number from ", path,
+                "; check its permissions, and that the right driver owns the device");
+  return *number;
 }
 
 }  // namespace skiff::lite::fpga

@@ -44,8 +44,7 @@ class DeviceFile {
   pid_t opener_;
 };
 
-// A sysfs attribute's first line, and the decimal or hexadecimal number on it.
-Result<std::string> ReadAttribute(const std::string& path);
-Result<uint64_t> ReadNumber(const std::string& path);
+// The decimal or hexadecimal number in a sysfs attribute.
+Result<uint64_t> RequireNumber(const std::string& path);
 
 }  // namespace skiff::lite::fpga

@@ -7,6 +7,7 @@
 #include <cinttypes>
 #include <cstdio>
 
+#include "lite/core/read_number.h"
 #include "lite/core/tensor.h"
 
 namespace skiff::lite::fpga {
@@ -29,8 +30,8 @@ Result<std::shared_ptr<DmaBuffer>> DmaBuffer::Open(const std::string& node,
   DeviceFile probe = SKIFF_TRY(DeviceFile::Open(node, O_RDONLY));
   std::shared_ptr<DmaBuffer> buffer(new DmaBuffer(std::move(claims), std::move(probe)));
 
-  const uint64_t address = SKIFF_TRY(ReadNumber(attributes + "/phys_addr"));
-  const uint64_t size = std::min(SKIFF_TRY(ReadNumber(attributes + "/size")), kSyncReach);
+  const uint64_t address = SKIFF_TRY(RequireNumber(attributes + "/phys_addr"));
+  const uint64_t size = std::min(SKIFF_TRY(RequireNumber(attributes + "/size")), kSyncReach);
   SKIFF_REQUIRE(address <= kBusReach - size, node,
                 " lies beyond the core's 40 address bits; lower its dma-mask in the device tree");
   buffer->bus_address_ = address;
@@ -38,8 +39,7 @@ Result<std::shared_ptr<DmaBuffer>> DmaBuffer::Open(const std::string& node,
   buffer->memory_ = SKIFF_TRY(buffer->claims_.Map(buffer->size_));
 
   // Only some architectures have this attribute.
-  Result<uint64_t> coherent = ReadNumber(attributes + "/dma_coherent");
-  if (coherent.ok() && std::move(coherent).value() == 1) return buffer;
+  if (ReadNumber((attributes + "/dma_coherent").c_str()) == 1) return buffer;
   buffer->sync_for_cpu_.emplace(
       SKIFF_TRY(DeviceFile::Open(attributes + "/sync_for_cpu", O_WRONLY)));
   buffer->sync_for_device_.emplace(

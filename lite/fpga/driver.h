@@ -30,7 +30,19 @@ class Driver {
   virtual void Write(Register which, uint32_t value) = 0;
   // Whether kDone was set within the time that `cycles` may take.
   virtual Result<bool> WaitUntilDone(int64_t cycles) = 0;
+
+  // Leaves the core idle. Whoever ran last may have given up on it, or died.
+  Status Stop();
 };
+
+// The least that the core is waited for, since others may keep its bus busy.
+inline constexpr int64_t kLeastCycles = 50'000;
+
+// Releases a driver that has been acquired.
+struct Released {
+  void operator()(Driver* driver) const { driver->Release(); }
+};
+using Turn = std::unique_ptr<Driver, Released>;
 
 }  // namespace skiff::lite::fpga
 

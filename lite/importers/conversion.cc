@@ -1,5 +1,7 @@
 #include "lite/importers/conversion.h"
 
+#include "lite/core/graph_limits.h"
+
 namespace skiff::lite::lower {
 
 Expr Conversion::AddInput(const std::string& name, DataType type, std::optional<Shape> shape) {
@@ -24,12 +26,15 @@ void Conversion::CheckInputNames() const {
 }
 
 bool Conversion::Try(const std::string& name, const std::string& type, FunctionRef<void()> lower) {
-  constexpr int kMostDepth = 24;  // A file can hold 30.
+  constexpr int kMostDepth = 24;  // A file can hold 31.
+  ExpectNodes(1);
+  ++nodes_tried_;
   const int depth = depth_++;
+  if (depth > kMostDepth) {
+    PastLimit("node '", name, "' (", type, ") is nested more than ", kMostDepth,
+              " deep; flatten the model");
+  }
   try {
-    if (depth > kMostDepth) {
-      Unsupported("it is nested more than ", kMostDepth, " deep; flatten the model");
-    }
     builder.SetName(name);
     lower();
     depth_ = depth;
@@ -42,6 +47,12 @@ bool Conversion::Try(const std::string& name, const std::string& type, FunctionR
     if (dynamic_cast<const Skipped*>(&failure) == nullptr) Note(name, type, failure.what());
     return false;
   }
+}
+
+void Conversion::ExpectNodes(int64_t count) const {
+  if (nodes_tried_ + count <= kMaxNodes) return;
+  PastLimit("with its functions and bodies written out, the model is past the limit of ", kMaxNodes,
+            " nodes; split it up");
 }
 
 void Conversion::Note(const std::string& name, const std::string& type,
@@ -108,15 +119,6 @@ Imported Conversion::Finish(int source_nodes, FunctionRef<void()> add_outputs) &
   Require(!imported.graph.outputs.empty(),
           "the model has no outputs; export it again for inference");
   return imported;
-}
-
-std::filesystem::path BesideModel(const std::filesystem::path& model, const std::string& name) {
-  // By name only: model hubs' caches link each file to a blob in another folder.
-  const std::filesystem::path relative = std::filesystem::path(name).lexically_normal();
-  Require(!relative.empty() && relative.is_relative() && *relative.begin() != "..",
-          "weights file '", name,
-          "' is outside the model's folder; export the model with its weights beside it");
-  return model.parent_path() / relative;
 }
 
 }  // namespace skiff::lite::lower

@@ -23,6 +23,8 @@ class Conversion {
   // its Scope and goes on, so that one message can list every such node. A failure matters only if
   // an output depends on it.
   bool Try(const std::string& name, const std::string& type, FunctionRef<void()> lower);
+  // Ends the conversion if that many more nodes would be too many.
+  void ExpectNodes(int64_t count) const;
   void Note(const std::string& name, const std::string& type, const std::string& problem);
   // For a node whose operator has no rule.
   void NoteUnknown(const std::string& name, const std::string& type);
@@ -51,9 +53,7 @@ class Conversion {
   // The nodes' names, by their type and the reason.
   std::map<std::pair<std::string, std::string>, std::set<std::string>> problems_;
   int depth_ = 0;
+  int64_t nodes_tried_ = 0;
 };
-
-// The path of a weights file that the model names, which must lie under the model's folder.
-std::filesystem::path BesideModel(const std::filesystem::path& model, const std::string& name);
 
 }  // namespace skiff::lite::lower

@@ -1,5 +1,8 @@
 #include "lite/importers/port_quantization.h"
 
+#include <map>
+#include <numeric>
+
 #include "lite/core/ops/bytes.h"
 #include "lite/core/ops/copy.h"
 #include "lite/core/ops/reshape.h"
@@ -13,31 +16,24 @@ bool KeepsLevels(const Node& node) {
   return node.As<Lookup>() || node.As<Transpose>() || node.As<Reshape>() || node.As<Regroup>();
 }
 
-void AddReaders(const Graph& graph, ValueId id, std::vector<Quantization>& found) {
-  for (const Node& node : graph.nodes) {
-    if (node.inputs.empty() || node.inputs[0] != id) continue;
-    if (const auto* op = node.As<Dequantize>()) found.push_back(op->quantization);
-    if (KeepsLevels(node)) AddReaders(graph, node.outputs[0], found);
-  }
-}
-
-void AddWriter(const Graph& graph, ValueId id, std::vector<Quantization>& found) {
-  for (const Node& node : graph.nodes) {
-    if (node.outputs.empty() || node.outputs[0] != id) continue;
-    if (const auto* op = node.As<Quantize>()) found.push_back(op->quantization);
-    if (KeepsLevels(node)) AddWriter(graph, node.inputs[0], found);
-  }
-}
-
 }  // namespace
 
 void NoteQuantizedPorts(Graph& graph) {
+  std::vector<ValueId> origin(graph.values.size());  // Of each value's levels.
+  std::iota(origin.begin(), origin.end(), 0);
+  std::map<ValueId, std::vector<Quantization>> read, written;
+  for (const Node& node : graph.nodes) {
+    if (KeepsLevels(node)) origin[node.outputs[0]] = origin[node.inputs[0]];
+    if (const auto* op = node.As<Quantize>()) written[node.outputs[0]] = {op->quantization};
+    if (const auto* op = node.As<Dequantize>()) {
+      read[origin[node.inputs[0]]].push_back(op->quantization);
+    }
+  }
   const size_t inputs = graph.inputs.size();
   for (size_t port = 0; port < inputs + graph.outputs.size(); ++port) {
     const ValueId id = port < inputs ? graph.inputs[port] : graph.outputs[port - inputs];
     const DataType type = graph.values[id].type;
-    std::vector<Quantization> found;
-    if (IsByte(type)) (port < inputs ? AddReaders : AddWriter)(graph, id, found);
+    const std::vector<Quantization>& found = (port < inputs ? read : written)[origin[id]];
     if (found.empty() || std::ranges::count(found, found[0]) != std::ssize(found)) continue;
     SetNote(graph, port, {found[0].scale, found[0].zero - (type == DataType::kInt8 ? 128 : 0)});
   }

@@ -201,11 +201,12 @@ class Judge {
   Status CompareAt(const Graph& original, const std::vector<ValueId>& values) {
     Graph part = Extract(original.values, original.nodes, original.inputs, values);
     part.optional_inputs = original.optional_inputs;
+    std::vector<const Node*> writers(part.values.size());
     for (const Node& node : part.nodes) {
-      for (size_t i = 0; i < values.size(); ++i) {
-        if (std::ranges::count(node.outputs, part.outputs[i]) > 0) part.output_names[i] = node.name;
-      }
+      for (ValueId id : node.outputs) writers[id] = &node;
     }
+    for (size_t i = 0; i < values.size(); ++i)
+      part.output_names[i] = writers[part.outputs[i]]->name;
     Runner tuned(SKIFF_TRY(Optimize(part, backends_.kernels)), backends_);
     SKIFF_TRY(tuned.Run(inputs_));
     return Compare(part, tuned);

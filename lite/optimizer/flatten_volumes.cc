@@ -56,7 +56,10 @@ Id FlatConv(const Rewrite& r, const Conv& op, const WindowAxis& depth) {
 // Pools each plane, and then across the planes.
 Id FlatPool(const Rewrite& r, const Pool& op) {
   Builder& b = r.b;
-  if (op.adaptive) return Rewrite::kKeep;
+  // An average of bytes would be rescaled and rounded twice.
+  if (op.adaptive || (b[r.in[0]].type == DataType::kUInt8 && op.kind != Pool::Kind::kMax)) {
+    return Rewrite::kKeep;
+  }
   Pool within = op, across = op;
   within.kernel = op.kernel.Sub(1, 3);
   within.window = WithoutDepth(op.window);

@@ -131,10 +131,12 @@ class Lowering {
 
   Id Quantized(Builder& b, ValueId x, const Wanted& wanted) {
     if (const Node* producer = b.Producer(x);
-        producer && !shared_.contains(x) && !tables_.Follows(x)) {
+        producer && depth_ < kMostDepth && !shared_.contains(x) && !tables_.Follows(x)) {
       const std::string name = b.name();
       b.SetName(producer->name);
+      ++depth_;
       const ValueId direct = SKIFF_TRY(Directly(b, Node(*producer), wanted));
+      --depth_;
       b.SetName(name);
       if (direct != kKeep) return direct;
     }
@@ -233,6 +235,7 @@ class Lowering {
     Pool pool;
     const int axes = b.RankOf(x->id) - 2;
     if (const auto* op = node.As<Pool>()) {
+      if (axes == 3) return kKeep;  // Only in float can it be cut into the tuned kernels' two axes.
       pool = *op;
     } else if (const auto* mean = node.As<Reduce>();
                mean != nullptr && mean->kind == Reduce::Kind::kMean && (axes == 1 || axes == 2) &&
@@ -248,7 +251,10 @@ class Lowering {
     return b.Add(pool, {x->id});
   }
 
+  static constexpr int kMostDepth = 256;  // Of looking back, which recurses.
+
   const std::vector<int> readers_;
+  int depth_ = 0;
   ByteTables tables_;
   std::set<ValueId> shared_;                   // Floats that are needed anyway.
   std::map<ValueId, IntegerWeights> weights_;  // Behind each IntegerConv that gives floats.

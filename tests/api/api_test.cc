@@ -81,6 +81,16 @@ TEST_F(Api, LoadsFromMemoryOrPartOfAFileAtAnyOffset) {
 
 TEST_F(Api, PaddleLitesInterface) {
   paddle::lite_api::MobileConfig config;
+  const std::string path = lite::Cat(testing::TempDir(), "skiff-paddle-", getpid());
+  std::ofstream(path, std::ios::binary) << GatheringModel();
+  config.set_model_from_file(path);
+  config.set_copy_model_file(true);
+  const auto copied = paddle::lite_api::CreatePaddlePredictor(config);
+  std::filesystem::resize_file(path, 0);
+  std::filesystem::remove(path);
+  copied->GetInput(0)->Resize({1, 2});
+  copied->GetInput(0)->CopyFromCpu(x);
+  copied->Run();
   config.set_model_from_buffer(GatheringModel());
   const auto clone = paddle::lite_api::CreatePaddlePredictor(config)->Clone();
   const auto input = clone->GetInputByName(clone->GetInputNames().at(0));

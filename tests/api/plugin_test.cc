@@ -81,6 +81,16 @@ TEST(Plugin, ItsFailuresEndTheRunAndLeaveThePredictorUsable) {
   EXPECT_THAT(p.Open(Repeating(), {.plugins = {nullptr}}).message(), HasSubstr("lacks a name"));
 }
 
+TEST(Plugin, AnExceptionFromAcceptsIsReportedByName) {
+  const auto accepts = [](const skiff_graph&) -> bool { throw std::runtime_error("thrown"); };
+  EXPECT_THAT(
+      Predictor().Open(Repeating(), {.plugins = {MakeEngine("fussy", accepts, {})}}).message(),
+      HasSubstr("plug-in 'fussy': thrown"));
+  const auto log = [](const char*) { throw std::runtime_error("no log"); };
+  TestGraph g;
+  EXPECT_STREQ(Predictor().Open(ModelOf(g.Finish({g.In({1})})), {.log = log}).message(), "no log");
+}
+
 TEST(Plugin, AnEngineTakesRunsOfNodesAndSeesPlainWeights) {
   TestGraph g;
   const ValueId weights = g.Floats({2, 2}, {1, 2, 3, 4});

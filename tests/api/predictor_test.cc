@@ -173,6 +173,35 @@ TEST(Predictor, ReleasesItsMemoryAndLogsEachPlan) {
   EXPECT_THAT(FloatsOf(p.output(1)), ElementsAre(2));
 }
 
+TEST(Predictor, SuspendEndsLaterRunsToo) {
+  Predictor p;
+  ASSERT_OK(p.Open(Accumulator({2})));
+  ASSERT_OK(p.BindState("sum", "x1"));
+  const Tensor x(kX, {2});
+  p.Cancel();
+  ASSERT_OK(p.Run({x}));
+  p.Suspend();
+  for (int run = 0; run < 2; ++run) EXPECT_TRUE(p.Run({x}).cancelled());
+  p.Resume();
+  EXPECT_FALSE(p.Run({"x9"}, {x}).cancelled());
+  ASSERT_OK(p.Run({x}));
+  EXPECT_THAT(FloatsOf(p.output("sum")), ElementsAre(2, 4));
+}
+
+TEST(Predictor, AModelsOwnMessageIsNoCancel) {
+  TestGraph g;
+  lite::Guard guard;
+  guard.message = "the run was cancelled";
+  const ValueId x = g.In({1});
+  Predictor p;
+  ASSERT_OK(p.Open(
+      ModelOf(g.Finish({g.Add(guard, {x, lite::Take(g.b.Cast(x, lite::DataType::kBool))})}))));
+  const float zero = 0;
+  const Status status = p.Run({Tensor(&zero, {1})});
+  EXPECT_THAT(status.message(), HasSubstr(guard.message));
+  EXPECT_FALSE(status.cancelled());
+}
+
 TEST(Predictor, AnotherThreadCancelsALoop) {
   TestGraph body, g;
   body.In({}, lite::DataType::kInt64);
@@ -184,7 +213,7 @@ TEST(Predictor, AnotherThreadCancelsALoop) {
   Predictor p;
   ASSERT_OK(p.Open(ModelOf(
       g.Finish({g.Add(loop, {trips, g.b.Scalar(1, lite::DataType::kBool), g.Weights({4096})})}))));
-  int64_t count = INT64_MAX;
+  int64_t count = lite::Loop::kMaxTrips;
   {
     const std::jthread canceller([&](const std::stop_token& stop) {
       while (!stop.stop_requested()) p.Cancel();

@@ -69,7 +69,7 @@ TEST_F(Cores, OffersEachChoice) {
   EXPECT_EQ(Seats("little", 2), "0123 0123");
   EXPECT_EQ(Seats("little", 5), "0123 0123 0123 0123");
   EXPECT_EQ(Seats("all", 2), "4567 4567");
-  EXPECT_EQ(Seats("all", 9), "4567*2 4567*2 4567*2 4567*2 0123 0123 0123 0123 any");
+  EXPECT_EQ(Seats("all", 9), "4567*2 4567*2 4567*2 4567*2 0123 0123 0123 0123");
   EXPECT_EQ(Seats("unpinned", 2), "any any");
   EXPECT_EQ(Seats("unpinned", 5), "any*2 any*2 any*2 any*2 any*2");
   EXPECT_THAT(ChooseSeats("fast", 1).message(), testing::HasSubstr("'fast' is unknown; use big"));
@@ -112,6 +112,13 @@ TEST_F(Cores, UsesOnlyThoseAllowed) {
   EXPECT_EQ(Seats("big", 1), "any");
   machine.allowed = 0b1111'0001;
   EXPECT_EQ(Seats("little", 1), "0");
+}
+
+TEST_F(Cores, StartsNoThreadsThatWouldOnlyWait) {
+  Write(kRaspberryPi4);
+  machine.allowed = 0b0101;
+  for (const char* choice : {"big", "little", "all"}) EXPECT_EQ(Seats(choice, 256), "any any");
+  EXPECT_EQ(Seats("unpinned", 256), "any any any any");
 }
 
 TEST_F(Cores, SurvivesOfflineCoresAndOddFiles) {

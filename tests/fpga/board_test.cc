@@ -132,7 +132,7 @@ TEST_F(FpgaBoard, SaysWhyItCannotBeOpened) {
   Put(buffer + "phys_addr", "0x000000ffffff8000\n");
   EXPECT_THAT(failure(), HasSubstr("40 address bits"));
   Put(buffer + "phys_addr", "none\n");
-  EXPECT_THAT(failure(), HasSubstr("phys_addr holds 'none'"));
+  EXPECT_THAT(failure(), AllOf(HasSubstr("cannot read a number"), HasSubstr("phys_addr")));
   fs::remove_all(root + buffer);
   EXPECT_THAT(failure(), HasSubstr("load the u-dma-buf module"));
   Put("/sys/class/uio/uio4/maps/map0/size", "0x80\n");
@@ -140,7 +140,7 @@ TEST_F(FpgaBoard, SaysWhyItCannotBeOpened) {
 }
 
 TEST_F(FpgaBoard, SaysHowToGetAccess) {
-  fs::permissions(root, fs::perms::others_exec, fs::perm_options::add);
+  fs::permissions(root, fs::perms::group_exec | fs::perms::others_exec, fs::perm_options::add);
   fs::permissions(board.registers, fs::perms::none);
   EXPECT_TRUE(InChild([&] {
     constexpr uid_t kNobody = 65534;  // Permissions do not bind root.
@@ -275,7 +275,7 @@ TEST_F(FpgaBoard, AHungCoreTimesOutAndIsRefusedUntilItStops) {
   Interrupt(kBusy);
   EXPECT_FALSE(Take(driver->WaitUntilDone(1000)));
   driver->Release();
-  EXPECT_THAT(MessageOf(driver->Acquire()), HasSubstr("load its bitstream again"));
+  EXPECT_THAT(MessageOf(driver->Allocate(1)), HasSubstr("reload the bitstream"));
   Core(Register::kStatus) = 0;
   Take(other->Acquire());
   other->Release();

@@ -1,10 +1,8 @@
 #include "harness/harness.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <cstring>
 
+#include "harness/checks.h"
 #include "harness/guarded.h"
 #include "harness/simulated_fpga.h"
 #include "lite/core/model_file.h"
@@ -15,7 +13,6 @@
 namespace skiff::lite {
 namespace {
 
-constexpr float kTolerance = 5e-5f;
 constexpr float kHalfTolerance = 5e-3f;  // Ten roundings to float16.
 
 struct GuardedHost final : Device {
@@ -35,46 +32,11 @@ std::string_view BytesOf(const Tensor& tensor) {
   return {tensor.as<char>(), static_cast<size_t>(tensor.bytes())};
 }
 
-// Element by element, against the largest, so that one wrong edge cannot hide in a large tensor.
-void ExpectClose(const Tensor& got, const Tensor& want, float tolerance = kTolerance) {
-  ASSERT_EQ(Cat(got), Cat(want));
-  if (want.type != DataType::kFloat32) {
-    EXPECT_TRUE(BytesOf(got) == BytesOf(want));
-    return;
-  }
-  float largest = 1;
-  for (const float value : ElementsOf(want)) {
-    largest = std::isfinite(value) ? std::max(largest, std::abs(value)) : largest;
-  }
-  for (int64_t i = 0; i < want.count(); ++i) {
-    const float a = got.as()[i], b = want.as()[i];
-    if (a == b || (std::isnan(a) && std::isnan(b))) continue;
-    ASSERT_NEAR(a, b, tolerance * largest) << "element " << i << " of " << Cat(want);
-  }
-}
-
 void RunTwice(Executor& executor, const std::vector<Tensor>& inputs) {
   Take(executor.Run(inputs));
   const int64_t before = AllocationCount();
   Take(executor.Run(inputs));
   EXPECT_EQ(AllocationCount(), before) << "a repeated run allocated";
-}
-
-// The caller's memory is aligned only to its elements.
-void ExpectSameInCallersMemory(Executor& executor, const std::vector<Tensor>& inputs,
-                               const Executor& expected, int outputs) {
-  std::vector<std::vector<std::byte>> buffers(outputs);
-  const auto give = [&](int index, const Tensor& output) -> Result<void*> {
-    buffers[index].resize(output.bytes() + SizeOf(output.type));
-    return buffers[index].data() + SizeOf(output.type);
-  };
-  const OutputMemory memory = give;
-  Take(executor.Run(inputs, &memory));
-  for (int i = 0; i < outputs; ++i) {
-    Tensor output = executor.output(i);
-    if (!buffers[i].empty()) output.data = buffers[i].data() + SizeOf(output.type);
-    EXPECT_TRUE(BytesOf(output) == BytesOf(expected.output(i))) << "moving changed output " << i;
-  }
 }
 
 void ExpectKernels(const Executor& executor, const Expectation& expectation) {
@@ -88,27 +50,11 @@ void ExpectKernels(const Executor& executor, const Expectation& expectation) {
   EXPECT_NE(kernels.find(expectation.kernel), std::string::npos) << kernels;
 }
 
-// Every back end that this machine can run, each with a guarded host behind it.
-std::vector<std::pair<std::string, Backends>> AllBackends() {
-  std::vector<std::pair<std::string, Backends>> all;
-  for (const char* name : cpu::AvailableInstructionSets()) {
-    all.emplace_back(name, Take(OpenBackends("cpu", name)));
-  }
-  for (auto& [name, backends] : all) backends.devices.back() = std::make_shared<GuardedHost>();
-  return all;
-}
-
 // Next to a step between bytes, any rounding changes the result.
 bool SuitsHalves(const Graph& graph, const Expectation& expectation) {
   return !expectation.float32_only && std::ranges::none_of(graph.nodes, [](const Node& node) {
     return node.As<Quantize>() != nullptr;
   });
-}
-
-Backends WithSmallCaches(Backends backends) {
-  const auto& device = static_cast<const cpu::CpuDevice&>(*backends.devices[0]);
-  backends.devices[0] = std::make_shared<cpu::CpuDevice>(device.set, cpu::Caches{12288, 24576});
-  return backends;
 }
 
 // The one device runs each family's code in turn. A node that has a kernel there must use it.
@@ -170,17 +116,59 @@ void ExpectOnFpga(const std::shared_ptr<Graph>& graph, const Expectation& expect
 
 }  // namespace
 
-std::shared_ptr<void> AllocateGuarded(int64_t bytes) {
-  const int64_t page = sysconf(_SC_PAGESIZE), usable = RoundUp(bytes + 256, page);
-  auto* base = static_cast<uint8_t*>(
-      mmap(nullptr, usable + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-  EXPECT_EQ(mprotect(base + usable, page, PROT_NONE), 0);
-  std::memset(base, 0xff, usable);
-  return {base + usable - bytes, [=](void*) {
-            EXPECT_EQ(std::count(base, base + usable - bytes, 0xff), usable - bytes)
-                << "a kernel wrote before a tensor";
-            munmap(base, usable + page);
-          }};
+void ExpectClose(const Tensor& got, const Tensor& want, float tolerance) {
+  ASSERT_EQ(Cat(got), Cat(want));
+  if (want.type != DataType::kFloat32) {
+    EXPECT_TRUE(BytesOf(got) == BytesOf(want));
+    return;
+  }
+  float largest = 1;
+  for (const float value : ElementsOf(want)) {
+    largest = std::isfinite(value) ? std::max(largest, std::abs(value)) : largest;
+  }
+  for (int64_t i = 0; i < want.count(); ++i) {
+    const float a = got.as()[i], b = want.as()[i];
+    if (a == b || (std::isnan(a) && std::isnan(b))) continue;
+    ASSERT_NEAR(a, b, tolerance * largest) << "element " << i << " of " << Cat(want);
+  }
+}
+
+void ExpectSameBits(const Executor& executor, const Executor& expected, int outputs) {
+  for (int i = 0; i < outputs; ++i) {
+    EXPECT_TRUE(BytesOf(executor.output(i)) == BytesOf(expected.output(i)))
+        << "threads, caches or the arena changed output " << i;
+  }
+}
+
+void ExpectSameInCallersMemory(Executor& executor, const std::vector<Tensor>& inputs,
+                               const Executor& expected, int outputs) {
+  std::vector<std::vector<std::byte>> buffers(outputs);
+  const auto give = [&](int index, const Tensor& output) -> Result<void*> {
+    buffers[index].resize(output.bytes() + SizeOf(output.type));
+    return buffers[index].data() + SizeOf(output.type);
+  };
+  const OutputMemory memory = give;
+  Take(executor.Run(inputs, &memory));
+  for (int i = 0; i < outputs; ++i) {
+    Tensor output = executor.output(i);
+    if (!buffers[i].empty()) output.data = buffers[i].data() + SizeOf(output.type);
+    EXPECT_TRUE(BytesOf(output) == BytesOf(expected.output(i))) << "moving changed output " << i;
+  }
+}
+
+std::vector<std::pair<std::string, Backends>> AllBackends() {
+  std::vector<std::pair<std::string, Backends>> all;
+  for (const char* name : cpu::AvailableInstructionSets()) {
+    all.emplace_back(name, Take(OpenBackends("cpu", name)));
+  }
+  for (auto& [name, backends] : all) backends.devices.back() = std::make_shared<GuardedHost>();
+  return all;
+}
+
+Backends WithSmallCaches(Backends backends) {
+  const auto& device = static_cast<const cpu::CpuDevice&>(*backends.devices[0]);
+  backends.devices[0] = std::make_shared<cpu::CpuDevice>(device.set, cpu::Caches{12288, 24576});
+  return backends;
 }
 
 std::unique_ptr<Executor> OpenExecutor(const Graph& graph, std::string_view targets) {
@@ -220,8 +208,9 @@ void ExpectMatchesHost(const Graph& graph, const Expectation& expectation) {
     backends.fp16 = name == "fp16" && SuitsHalves(*saved, expectation);
     const auto guarded =
         Take(Executor::Create(saved, {.backends = backends, .separate_tensors = true}));
-    const auto threaded =
-        Take(Executor::Create(saved, {.backends = WithSmallCaches(backends), .threads = 3}));
+    // Three threads, however few cores there are.
+    const auto threaded = Take(Executor::Create(
+        saved, {.backends = WithSmallCaches(backends), .pool = std::make_shared<ThreadPool>(3)}));
     for (size_t run = 0; run < samples.size(); ++run) {
       RunTwice(*guarded, {samples[run].begin(), samples[run].end()});
       const std::vector<Tensor> inputs(samples[run].begin(), samples[run].end());
@@ -234,9 +223,8 @@ void ExpectMatchesHost(const Graph& graph, const Expectation& expectation) {
       for (int i = 0; i < std::ssize(graph.outputs); ++i) {
         ExpectClose(guarded->output(i), references[run]->output(i),
                     backends.fp16 ? kHalfTolerance : kTolerance);
-        EXPECT_TRUE(BytesOf(threaded->output(i)) == BytesOf(guarded->output(i)))
-            << "threads, caches or the arena changed output " << i;
       }
+      ExpectSameBits(*threaded, *guarded, std::ssize(graph.outputs));
     }
   }
 }

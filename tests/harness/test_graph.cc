@@ -70,7 +70,9 @@ unsigned CurrentSeed() { return current_seed; }
 void ForSeeds(int count, FunctionRef<void(TestGraph&)> test) {
   const char* rounds = std::getenv("SKIFF_TEST_ROUNDS");
   const double limit = count * (rounds != nullptr ? std::strtod(rounds, nullptr) : 1);
-  for (unsigned seed = 0; seed < limit && !testing::Test::HasFailure(); ++seed) {
+  const char* first = std::getenv("SKIFF_TEST_FIRST_SEED");  // To go straight to a failure.
+  for (unsigned seed = first != nullptr ? std::strtoul(first, nullptr, 10) : 0;
+       seed < limit && !testing::Test::HasFailure(); ++seed) {
     SCOPED_TRACE(Cat("seed ", seed));
     TestGraph graph(seed);
     current_seed = seed;

@@ -40,17 +40,35 @@ TEST(Index, ScattersWholeRows) {
   });
 }
 
+// Each reads or writes one of three rows.
+ValueId Indexed(TestGraph& g, int which, ValueId at) {
+  const ValueId x = g.Weights({3, 4}), column = Take(g.b.Widen(at, 0, 1));
+  switch (which) {
+    case 0: return g.Add(Gather(0), {x, at});
+    case 1: return g.Add(GatherElements(0), {x, column});
+    case 2: return g.Add(Scatter(), {x, column, g.b.Scalar(1)});
+    default: return g.Add(Scatter(), {x, column, g.Weights({1, 4})});
+  }
+}
+
 TEST(Index, AnIndexOutsideItsAxisIsAnError) {
-  for (int which = 0; which < 3; ++which) {
-    for (int64_t index : {int64_t{3}, int64_t{-4}, INT64_MIN}) {
-      TestGraph g;
-      const ValueId x = g.Weights({3}), at = g.In({1}, DataType::kInt64);
-      const ValueId y = which == 0   ? g.Add(Gather(0), {x, at})
-                        : which == 1 ? g.Add(GatherElements(0), {x, at})
-                                     : g.Add(Scatter(), {x, at, g.b.Scalar(1)});
-      const Tensor input{.type = DataType::kInt64, .shape = {1}, .data = &index};
-      EXPECT_THAT(OpenExecutor(g.Finish({y}))->Run({&input, 1}).message(),
-                  testing::HasSubstr("outside an axis"));
+  using enum DataType;
+  constexpr std::pair<DataType, int64_t> kOutside[] = {
+      {kInt64, 3}, {kInt64, -4}, {kInt64, INT64_MIN}, {kInt64, int64_t{1} << 32},
+      {kInt32, 3}, {kUInt64, -1}};
+  std::vector<Backends> all{Take(OpenBackends("host")), Take(OpenBackends("cpu"))};
+  if (const auto turn = CurrentOpenClTurn())
+    all.push_back(Take(OpenBackends("opencl", "", turn->options)));
+  for (const Backends& backends : all) {
+    for (int which = 0; which < 4; ++which) {
+      for (auto [type, index] : kOutside) {
+        TestGraph g;
+        const auto graph = std::make_shared<Graph>(g.Finish({Indexed(g, which, g.In({1}, type))}));
+        const Tensor input{.type = type, .shape = {1}, .data = &index};
+        const Status status = Take(Executor::Create(graph, {backends}))->Run({&input, 1});
+        ASSERT_FALSE(status.ok()) << which << " " << index;
+        EXPECT_THAT(status.message(), testing::HasSubstr("outside an axis"));
+      }
     }
   }
 }

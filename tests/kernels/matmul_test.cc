@@ -66,7 +66,7 @@ TEST(MatMul, Float16NeitherOverflowsNorDriftsOverLongRows) {
         fp16 && static_cast<cpu::CpuDevice&>(*backends.devices[0]).set.half_routines != nullptr;
     const auto executor = Take(Executor::Create(graph, {backends}));
     Take(executor->Run({&input, 1}));
-    EXPECT_EQ(executor->Reports().back().kernel.find("fp16") != std::string::npos, rounds);
+    EXPECT_EQ(executor->Reports().back().kernel.contains("fp16"), rounds);
     for (size_t i = 0; i < want.size(); ++i) {
       ASSERT_NEAR(executor->output(0).as()[i] / want[i], 1, rounds ? 2e-3 : 1e-5) << i;
     }

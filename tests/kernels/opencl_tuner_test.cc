@@ -84,7 +84,7 @@ class OpenClTuner : public testing::Test {
   }
   std::filesystem::path ChoiceFile() const {
     for (const auto& entry : std::filesystem::directory_iterator(folder_)) {
-      if (Contents(entry).find("}\ntile ") != std::string::npos) return entry;
+      if (Contents(entry).contains("}\ntile ")) return entry;
     }
     throw std::runtime_error("no choice was stored");
   }

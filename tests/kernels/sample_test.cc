@@ -47,6 +47,15 @@ TEST(Sample, AnyBoxStaysInBounds) {
   });
 }
 
+// It has no number of pixels to sample, and a million for each bin would stall the run.
+TEST(Sample, AnInfiniteBoxTakesNoSamples) {
+  TestGraph g;
+  const ValueId pooled =
+      g.Add(RoiAlign(), {g.Floats({1, 1, 1, 1}, {5}), g.Floats({1, 4}, {0, 0, INFINITY, INFINITY}),
+                         g.b.Integers({0})});
+  EXPECT_EQ(ElementsOf(g.b[pooled]), std::vector<float>{0});
+}
+
 TEST(Fourier, MatchesItsDefinitionAtEveryLength) {
   for (const int64_t length : {1, 2, 3, 8, 12, 17, 30, 49, 64, 67, 202, 400}) {
     TestGraph g;

@@ -1,6 +1,8 @@
 #include <set>
 
+#include "harness/allocations.h"
 #include "lite/optimizer/passes.h"
+#include "lite/optimizer/samples.h"
 #include "opencl/spied.h"
 
 namespace skiff::lite {
@@ -33,43 +35,90 @@ Graph GatherAndPool() {
   Pool pool;
   pool.window = Window::Dense(2);
   pool.kernel = {2, 2};
-  const ValueId rows = g.Add(Gather(0), {g.Weights({3, 4, 4, 4}), g.In({2}, DataType::kInt64)});
+  const ValueId rows = g.Add(Gather(0), {g.Weights({3, 4, 4, 4}), g.In({kOpen}, DataType::kInt64)});
   return Take(
       Optimize(g.Finish({g.Add(pool, {g.Binary(Function::kAdd, rows, g.In({4}))})}), AllKernels()));
 }
 
+// Through opening, a run and a larger run, with profiling. The cache starts full or empty.
 TEST_F(Faults, EachCallFailsInTurn) {
   const Graph graph = GatherAndPool();
   options.cache_dir = folder;
-  Take(RunChecked(*Take(Open(graph)), graph));
-  std::set<std::string> reported;
-  for (int doomed = 0, calls = 1; doomed < calls && !HasFailure(); ++doomed) {
-    std::string failed;
-    calls = 0;
-    spy.fault = [&](std::string_view name) {
-      if (name.starts_with("Release") || calls++ != doomed) return CL_SUCCESS;
-      failed = name;
-      return CL_OUT_OF_RESOURCES;
-    };
-    Result<std::unique_ptr<Executor>> opened = Open(graph);
-    if (!opened.ok()) {
-      EXPECT_THAT(opened.message(), HasSubstr("leave opencl out")) << failed;
-      reported.insert(failed);
-      ++calls;  // The calls after it were never made.
-      continue;
-    }
-    const auto executor = Take(std::move(opened));
-    if (const Status status = RunChecked(*executor, graph); !status.ok()) {
-      EXPECT_THAT(status.message(), HasSubstr("out of memory or resources")) << failed;
-      reported.insert(failed);
-      EXPECT_TRUE(RunChecked(*executor, graph).ok()) << "after " << failed;
+  options.profile = true;
+  std::set<std::string> reported, tried;
+  for (const bool cached : {false, true}) {
+    int doomed = 0;
+    for (std::string failed = "none yet"; !failed.empty() && !HasFailure(); ++doomed) {
+      if (!cached) std::filesystem::remove_all(folder);
+      failed.clear();
+      spy.fault = [&, calls = 0](std::string_view name) mutable {
+        // A full cache changes only how programs are made, and building them is slow.
+        const bool counts = cached || name.contains("Program");
+        if (!counts || name.starts_with("Release") || calls++ != doomed) return CL_SUCCESS;
+        tried.insert(failed = name);
+        return CL_OUT_OF_RESOURCES;
+      };
+      Result<std::unique_ptr<Executor>> opened = Open(graph);
+      if (!opened.ok()) {
+        EXPECT_THAT(opened.message(), HasSubstr("leave opencl out")) << failed;
+        reported.insert(failed);
+        continue;
+      }
+      const auto executor = Take(std::move(opened));
+      for (const int64_t side : {2, 5}) {
+        const Status status = RunChecked(*executor, graph, side);
+        if (status.ok()) continue;
+        EXPECT_THAT(status.message(), HasSubstr("out of memory or resources")) << failed;
+        reported.insert(failed);
+        EXPECT_TRUE(RunChecked(*executor, graph, side).ok()) << "after " << failed;
+      }
     }
     spy.fault = nullptr;
+    std::cout << doomed - 1 << " OpenCL calls failed in turn, of " << tried.size()
+              << " functions\n";
   }
+  // Only a program that does not compile has a log to ask for.
+#define SKIFF_NAME(function) #function,
+  for (const std::string name : {SKIFF_OPENCL_FUNCTIONS(SKIFF_NAME)}) {
+    EXPECT_TRUE(tried.contains(name) || name.starts_with("Release") ||
+                name == "GetProgramBuildInfo")
+        << name;
+  }
+#undef SKIFF_NAME
   EXPECT_THAT(reported, testing::IsSupersetOf(
                             {"CreateContext", "CreateCommandQueue", "CreateBuffer", "CreateImage",
-                             "CreateKernel", "SetKernelArg", "EnqueueWriteBuffer",
-                             "EnqueueNDRangeKernel", "EnqueueReadBuffer", "Flush", "Finish"}));
+                             "CreateProgramWithSource", "BuildProgram", "CreateKernel",
+                             "SetKernelArg", "EnqueueWriteBuffer", "EnqueueNDRangeKernel",
+                             "EnqueueReadBuffer", "Flush", "Finish"}));
+}
+
+// Of the host's memory, on a device that stays open, since building its programs is slow.
+TEST_F(Faults, EachAllocationFailsInTurn) {
+  for (const Graph& graph : {GatherAndPool(), OneConvolution()}) {
+    std::vector<Value> samples;
+    samples.reserve(graph.inputs.size());
+    for (const ValueId id : graph.inputs) samples.push_back(SampleInput(graph.values[id], 6, id));
+    const std::vector<Tensor> inputs(samples.begin(), samples.end());
+    const auto executor = Take(Open(graph));
+    Take(RunChecked(*executor, graph));
+    const int objects = LiveObjects();
+    int64_t granted = 0;
+    for (bool struck = true; struck && !HasFailure(); ++granted) {
+      SCOPED_TRACE(granted);
+      Take(executor->ReleaseMemory());
+      Shortage shortage(granted, true);
+      shortage.exempt = InsideDriver;
+      try {
+        Take(shortage.During([&] { return executor->Run(inputs); }));
+      } catch (const std::bad_alloc&) {  // Which the API turns into a Status.
+        EXPECT_EQ(PendingCopies(), 0);
+      }
+      struck = shortage.struck();
+      Take(RunChecked(*executor, graph));
+      EXPECT_EQ(LiveObjects(), objects);
+    }
+    std::cout << granted - 1 << " allocations failed in turn\n";
+  }
 }
 
 TEST_F(Faults, ALostDeviceCanBeClosed) {

@@ -15,6 +15,12 @@ namespace {
 std::mutex mutex;
 void* loader = nullptr;
 int pending_copies = 0, live_objects = 0;
+thread_local bool inside = false;
+
+struct Inside {
+  Inside() { inside = true; }
+  ~Inside() { inside = false; }
+};
 
 cl_int Enter(std::string_view name) {
   const std::lock_guard lock(mutex);
@@ -47,6 +53,7 @@ template <typename Result, typename... Arguments>
 struct Forwarder<Result(Arguments...)> {
   template <typename Tag>
   static Result Call(Arguments... arguments) {
+    const Inside until_it_returns;
     const std::string_view name = Tag()() + std::strlen("cl");
     static const auto real = reinterpret_cast<Result (*)(Arguments...)>(dlsym(loader, Tag()()));
     const cl_int fault = Enter(name);
@@ -90,6 +97,7 @@ Spy& TheSpy() {
 }
 int PendingCopies() { return pending_copies; }
 int LiveObjects() { return live_objects; }
+bool InsideDriver() { return inside; }
 
 extern "C" [[gnu::visibility("default")]] void enableOpenCL() {
   for (const char* path :

@@ -23,5 +23,7 @@ struct Spy {
 // Copies that may still touch host memory, and objects that have not been released.
 [[gnu::visibility("default")]] int PendingCopies();
 [[gnu::visibility("default")]] int LiveObjects();
+// Whether this thread is inside a call.
+[[gnu::visibility("default")]] bool InsideDriver();
 
 }  // namespace skiff::lite

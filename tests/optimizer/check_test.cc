@@ -72,7 +72,7 @@ TEST(SelfCheck, GivesUpOnAnEndlessLoop) {
   Loop loop(1);
   loop.bodies = {std::make_shared<Graph>(body.Finish({body.b.Scalar(1, DataType::kBool), next}))};
   const Graph graph = g.Finish({g.Add(
-      loop, {g.b.Scalar(1e15, DataType::kInt64), g.b.Scalar(1, DataType::kBool), g.In({2})})});
+      loop, {g.b.Scalar(Loop::kMaxTrips, DataType::kInt64), g.b.Scalar(1, DataType::kBool), g.In({2})})});
   EXPECT_THAT(Checked(graph).skipped, HasSubstr("too long"));
 }
 

@@ -40,6 +40,8 @@ def assert_converts_and_runs():
     assert values == "[-1.0, 2.0]"
     assert Path(package).is_relative_to(Path("venv").resolve())
     assert {"py.typed", "_native.pyi"} <= {file.name for file in Path(package).parent.iterdir()}
+    (licences,) = Path(package).parents[1].glob("skiff-*.dist-info/licenses")
+    assert "Protocol Buffers" in (licences / "NOTICE").read_text()
 
     np.save("x.npy", np.float32([1, -2]))
     output_of("skiff_opt", "model.onnx", "--out=m.skiff")

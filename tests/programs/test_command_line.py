@@ -112,6 +112,18 @@ def test_other_npy_layouts_give_the_same_result(file, restate):
     np.testing.assert_array_equal(run(file, INPUTS), clean)
 
 
+def test_npy_shape_may_end_in_a_comma_and_a_space(file):
+    clean = run(file, INPUTS)
+    Path("second.npy").write_bytes(Path("second.npy").read_bytes().replace(b"(5, 1, 1)", b"(5,1,1, )"))
+    np.testing.assert_array_equal(run(file, INPUTS), clean)
+
+
+@pytest.mark.parametrize("dtype", ["complex64", "<U3"])
+def test_npy_of_a_type_that_no_model_takes_is_named(file, dtype):
+    np.save("second.npy", np.zeros((5, 1, 1), dtype))
+    assert_refused("skiff_run", file, INPUTS, "--out_dir=out", naming=np.dtype(dtype).str)
+
+
 @pytest.mark.parametrize("source", [INPUTS, SHAPES])
 def test_bench_json(file, source):
     report = json.loads(succeed("skiff_bench", file, source, "--warmup=1", "--runs=3", "--json"))

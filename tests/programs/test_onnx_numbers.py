@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from onnx import TensorProto
 
-from onnx_models import Model, assert_matches_reference, draw_at, op, reference
+from onnx_models import Model, Written, assert_matches_reference, draw_at, op, reference
 from operands import fed, weight
 from programs import convert, inputs_flag, run
 
@@ -58,3 +58,17 @@ def test_a_seed_decides_the_noise():
     assert first.shape == (3, 5)
     assert (first == same).all()
     assert (first != other).all()
+
+
+def test_float16_outputs_need_not_declare_their_type():
+    nodes = """
+        cast = Cast<to = 10>(x)
+        after = Relu(cast)
+        like = CastLike(x, cast)
+        chosen = Where(flag, cast, after)
+        back = Cast<to = 1>(after)
+        like_back = CastLike(cast, x)
+        sizes = Shape(cast)"""
+    outputs = "cast, after, like, chosen, back, like_back, sizes"
+    model = Written(outputs, nodes, x=fed(4), flag=fed(4, dtype=bool))
+    assert_matches_reference(model, [[np.float32([1.5, -2, 0.25, 300]), np.array([True, False, False, True])]])

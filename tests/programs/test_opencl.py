@@ -40,6 +40,17 @@ def test_a_model_split_between_the_device_and_the_cpu():
     ]
 
 
+def test_names_reach_neither_kernel_source_nor_the_cache():
+    name = '../marker*/ "\n#error marker\n'
+    model = Model(op("Relu", op("MatMul", fed(128, 128, name=name), weight(128, 256))))
+    for index, node in enumerate(model.proto.graph.node):
+        node.name = f"{name}{index}"
+    inputs = draw_input_sets(model.inputs)[0]
+    outputs = run(convert(model.save()), *inputs_flag(inputs), *DEVICE, "--cache_dir=cache")
+    assert_same(outputs, reference("model.onnx", inputs))
+    assert {b"marker" in bytes(path) + path.read_bytes() for path in Path("cache").iterdir()} == {False}
+
+
 def test_float16_rounds_and_compares():
     arguments, expected = prepare(op("Softmax", layer()))
     error = np.abs(run(*arguments, *DEVICE, "--fp16")[0] / expected[0] - 1).max()

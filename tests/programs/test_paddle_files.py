@@ -75,6 +75,14 @@ def test_damaged_file_is_named(path, damaged, damage):
     assert_refused("skiff_opt", path, "--out=model.skiff", naming=Path(damaged).name)
 
 
+@pytest.mark.usefixtures("model")
+def test_weights_linked_from_elsewhere_must_be_named():
+    weights = Path("combined/net.pdiparams")
+    weights.symlink_to(weights.rename("elsewhere").resolve())
+    assert_refused("skiff_opt", "combined", "--out=model.skiff", naming="outside the model's folder")
+    succeed("skiff_opt", "--model_file=combined/net.pdmodel", "--param_file=elsewhere", "--out=model.skiff")
+
+
 def test_unsupported_operator_is_named():
     path = Model(op("cholesky", X=fed(3, 3))).save()
     assert_refused("skiff_opt", path, "--out=model.skiff", naming="cholesky")

@@ -12,7 +12,7 @@ from onnx_models import Model, Written, op
 from operands import fed, weight
 from programs import assert_same
 
-FOR_EVER = 2**62
+FOR_EVER = 10_000_000  # The limit on trips.
 
 
 @pytest.fixture
@@ -66,6 +66,32 @@ def test_other_threads_go_on_during_a_run_and_may_cancel_it(counter):
             counter.cancel()
     assert isinstance(endless.exception(), skiff.Cancelled)
     assert counter.run(4) == [4]
+
+
+def test_suspend_cannot_miss_a_run(counter):
+    with ThreadPoolExecutor() as executor:
+        endless = executor.submit(counter.run, FOR_EVER)
+        counter.suspend()
+    assert isinstance(endless.exception(), skiff.Cancelled)
+    counter.resume()
+    assert counter.run(4) == [4]
+
+
+def test_another_process_replaces_the_file(network):
+    x = np.ones((1, 16, 9, 32), np.float32)
+    mapped = skiff.load(network)
+    expected = mapped.run(x)
+    skiff.optimize(Model(op("Relu", fed(2))).save(), network)
+    assert_same(mapped.run(x), expected)
+    assert_same(mapped.clone().run(x), expected)
+
+
+def test_a_copied_file_may_be_overwritten(network):
+    x = np.ones((1, 16, 9, 32), np.float32)
+    copied = skiff.load(network, copy=True)
+    expected = copied.run(x)
+    with open(network, "wb"):
+        assert_same(copied.run(x), expected)
 
 
 @pytest.mark.usefixtures("counter", "package_on_path")

@@ -18,7 +18,8 @@ WAYS = {
 
 @pytest.mark.parametrize("way", WAYS)
 def test_it_adds_only_the_runtime_and_leaves_the_apps_flags_alone(way):
-    configure_app("my app", WAYS[way], "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
+    # CMake's scan for modules would add flags of its own.
+    configure_app("my app", WAYS[way], "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", "-DCMAKE_CXX_SCAN_FOR_MODULES=OFF")
     entries = json.loads(Path("my app/build/compile_commands.json").read_text())
     commands = {Path(entry["file"]).name: entry["command"].split() for entry in entries}
     assert "abi.cc" in commands

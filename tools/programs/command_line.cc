@@ -1,7 +1,5 @@
 #include "command_line.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <charconv>
 #include <csignal>
@@ -34,20 +32,21 @@ int Main(const Program& program, int argc, char** argv) {
     gflags::ParseCommandLineNonHelpFlags(&argc, &argv, true);
     if (FLAGS_help) {
       PrintHelp(program);
-    } else if (program.run_alone != nullptr && program.run_alone()) {
-      return 0;
-    } else {
+    } else if (program.run_alone == nullptr || !program.run_alone()) {
       const std::string flagged = program.flagged_argument ? program.flagged_argument() : "";
       if (argc != (flagged.empty() ? 2 : 1)) {
         Fail("give exactly one {}; see {} --help", program.argument, program.name);
       }
       program.run(flagged.empty() ? argv[1] : flagged);
     }
+    if (std::fflush(stdout) != 0) {
+      Fail("cannot write to standard output ({})", std::generic_category().message(errno));
+    }
     return 0;
   } catch (const std::bad_alloc&) {
     std::fprintf(stderr, "%s: out of memory; free some, or use smaller shapes\n", program.name);
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "%s: %s\n", program.name, Printable(error.what()).c_str());
+    std::fprintf(stderr, "%s: %s", program.name, PrintableLines(error.what()).c_str());
   }
   return 1;
 }
@@ -89,9 +88,19 @@ std::string ShapeText(const std::vector<int64_t>& shape) {
 }
 
 std::string Printable(std::string text) {
-  std::ranges::replace_if(
-      text, [](unsigned char c) { return c != '\n' && std::iscntrl(c) != 0; }, '?');
+  for (size_t i = 0; i < text.size(); ++i) {
+    const auto at = [&](size_t place) { return static_cast<unsigned char>(text[place]); };
+    if (std::iscntrl(at(i)) != 0) text[i] = '?';
+    // In UTF-8, the controls from U+0080 to U+009F.
+    if (at(i) == 0xC2 && at(i + 1) >= 0x80 && at(i + 1) <= 0x9F) text[i] = text[i + 1] = '?';
+  }
   return text;
+}
+
+std::string PrintableLines(const std::string& text) {
+  std::string lines;
+  for (const std::string& line : SplitAt(text, '\n')) lines += Printable(line) + '\n';
+  return lines;
 }
 
 std::string ReadFile(const std::filesystem::path& path) {
@@ -104,26 +113,6 @@ std::string ReadFile(const std::filesystem::path& path) {
   }
   bytes << file.rdbuf();
   return std::move(bytes).str();
-}
-
-void WriteFile(const std::filesystem::path& path, std::initializer_list<std::string_view> parts) {
-  namespace fs = std::filesystem;
-  // Renaming over a device or a link would replace it instead of writing to it.
-  const bool in_place = fs::exists(path) && !fs::is_regular_file(path);
-  const fs::path target = fs::is_regular_file(path) ? fs::canonical(path) : path;
-  const std::string draft =
-      in_place ? target.string() : fmt::format("{}.{}.part", target.string(), getpid());
-  std::FILE* file = std::fopen(draft.c_str(), "wb");
-  bool written = file != nullptr;
-  for (const std::string_view part : parts) {
-    written = written && (part.empty() || std::fwrite(part.data(), part.size(), 1, file) == 1);
-  }
-  written = written && std::fflush(file) == 0 && (in_place || fsync(fileno(file)) == 0);
-  written = file != nullptr && std::fclose(file) == 0 && written;
-  if (written && (in_place || std::rename(draft.c_str(), target.c_str()) == 0)) return;
-  const std::string reason = std::generic_category().message(errno);
-  if (!in_place) std::remove(draft.c_str());
-  Fail("cannot write {} ({}); check its folder and the free space", path.string(), reason);
 }
 
 }  // namespace skiff::tools

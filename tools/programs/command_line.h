@@ -1,4 +1,4 @@
-// What the three programs share: flags, help, failure and whole files.
+// What the three programs share: flags, help, failure and text.
 #pragma once
 
 #include <fmt/format.h>
@@ -56,9 +56,9 @@ std::map<std::string, std::vector<int64_t>> ParseShapes(const std::string& flag,
 std::string ShapeText(const std::vector<int64_t>& shape);
 // With control characters replaced, so that a name from a model cannot drive the terminal.
 std::string Printable(std::string text);
+// The same for each line, and with a newline after the last.
+std::string PrintableLines(const std::string& text);
 
 std::string ReadFile(const std::filesystem::path& path);
-// Replaces the file whole or not at all.
-void WriteFile(const std::filesystem::path& path, std::initializer_list<std::string_view> parts);
 
 }  // namespace skiff::tools

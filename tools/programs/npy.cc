@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "command_line.h"
+#include "lite/core/mistaken_file.h"
 
 namespace skiff::tools {
 namespace {
@@ -40,6 +41,10 @@ Array Read(const std::filesystem::path& path) {
   if (!file) Fail("cannot open it ({}); check the path", std::generic_category().message(errno));
   char start[8] = {};
   file.read(start, sizeof start);
+  if (std::string_view(start, sizeof start).starts_with("PK\3\4")) {
+    Fail("it is a .npz or another archive; save each array by itself with numpy.save");
+  }
+  if (lite::kLfsStart.starts_with({start, sizeof start})) Fail("{}", lite::kIsLfsPointer);
   uint32_t length = 0;
   file.read(reinterpret_cast<char*>(&length), start[6] == 1 ? 2 : 4);
   std::string header(std::min(length, kLongestHeader), ' ');
@@ -59,6 +64,7 @@ Array Read(const std::filesystem::path& path) {
   const int64_t size = SizeOf(array.type);
   auto bytes = static_cast<double>(size);
   for (const std::string& dim : SplitAt(Field(header, "shape", "\\(([\\d, L]*)\\)"), ',')) {
+    if (dim.find_first_not_of(' ') == std::string::npos) continue;  // After a last comma.
     array.shape.push_back(std::strtoll(dim.c_str(), nullptr, 10));
     bytes *= static_cast<double>(array.shape.back());
   }
@@ -88,7 +94,7 @@ Array ReadNpy(const std::filesystem::path& path) {
   }
 }
 
-void WriteNpy(const std::filesystem::path& path, const Tensor& tensor) {
+void AddNpy(OutputFiles& files, const std::filesystem::path& path, const Tensor& tensor) {
   std::string dims;
   for (const int64_t dim : tensor.shape()) dims += fmt::format("{},", dim);
   std::string header = fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': ({}), }}",
@@ -97,7 +103,7 @@ void WriteNpy(const std::filesystem::path& path, const Tensor& tensor) {
       '\n';  // The elements start at a multiple of 64.
   const char version_and_length[] = {1, 0, static_cast<char>(header.size() % 256),
                                      static_cast<char>(header.size() / 256)};
-  WriteFile(path, {kMagic,
+  files.Add(path, {kMagic,
                    {version_and_length, 4},
                    header,
                    {static_cast<const char*>(tensor.data()), tensor.bytes()}});

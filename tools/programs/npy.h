@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "output_files.h"
 #include "skiff/skiff.h"
 
 namespace skiff::tools {
@@ -22,6 +23,6 @@ struct Array {
 
 // Takes either byte order and either axis order.
 Array ReadNpy(const std::filesystem::path& path);
-void WriteNpy(const std::filesystem::path& path, const Tensor& tensor);
+void AddNpy(OutputFiles& files, const std::filesystem::path& path, const Tensor& tensor);
 
 }  // namespace skiff::tools

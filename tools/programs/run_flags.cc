@@ -64,7 +64,7 @@ Options OptionsFromFlags() {
 }
 
 bool IsSimulated(const Predictor& predictor) {
-  return predictor.device().find("simulated FPGA") != std::string::npos;
+  return predictor.device().contains("simulated FPGA");
 }
 
 void PrintFpgaNotes(Predictor& predictor) {

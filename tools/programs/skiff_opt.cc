@@ -9,6 +9,7 @@
 #include "lite/optimizer/passes.h"
 #include "lite/optimizer/quantizer/errors.h"
 #include "lite/optimizer/round_weights.h"
+#include "output_files.h"
 #include "paddle_lite_flags.h"
 #include "picture_flags.h"
 #include "progress_bar.h"
@@ -117,7 +118,7 @@ void PrintRounding(lite::Result<double> error) {
   fmt::print("{:<15}{}\n", "rounding",
              error.ok() ? fmt::format("moves the outputs by up to {:.2g}% on made-up inputs",
                                       std::move(error).value() * 100)
-                        : error.message());
+                        : Printable(error.message()));
 }
 
 bool CalibratesByFlags(lite::Precision precision) {
@@ -207,8 +208,10 @@ void Run(const std::string& model) {
     const lite::Samples few = samples.Few(lite::kMostJudgedSamples);
     errors = Take(Take(lite::Reference::Create(imported.graph, few, backends)).Errors(saved));
   }
-  if (!FLAGS_graphviz.empty()) WriteFile(FLAGS_graphviz, {lite::AsGraphviz(saved)});
-  WriteFile(FLAGS_out, {file.view});
+  OutputFiles files;
+  if (!FLAGS_graphviz.empty()) files.Add(FLAGS_graphviz, {lite::AsGraphviz(saved)});
+  files.Add(FLAGS_out, {file.view});
+  files.Commit();
   PrintSummary(saved, imported.source_nodes, trial, std::ssize(file.view));
   NoteValidTargets();
   if (calibrates) {

@@ -38,7 +38,7 @@ void Compare(const std::string& file, const std::vector<Array>& inputs) {
     Fail("{}\nRun with --targets=host, and please report this fault in Skiff", report);
   }
   if (!found.outputs_finite) Fail("{}\nAn output is not finite; check the inputs' values", report);
-  fmt::print("{}\n", Printable(report));
+  fmt::print("{}", PrintableLines(report));
 }
 
 void WriteOutputs(const Model& model, const Predictor& predictor) {
@@ -48,13 +48,17 @@ void WriteOutputs(const Model& model, const Predictor& predictor) {
     Fail("cannot make folder {} ({}); choose another --out_dir", FLAGS_out_dir, error.message());
   }
   const std::vector<Port> outputs = model.outputs();
+  OutputFiles files;
+  std::string listing;
   for (size_t i = 0; i < outputs.size(); ++i) {
     const auto path = std::filesystem::path(FLAGS_out_dir) / fmt::format("{}.npy", i);
     const Tensor output = predictor.output(i);
-    WriteNpy(path, output);
-    fmt::print("{}  {}  {} {}\n", path.string(), Printable(outputs[i].name), NameOf(output.type()),
-               ShapeText(output.shape()));
+    AddNpy(files, path, output);
+    listing += fmt::format("{}  {}  {} {}\n", path.string(), Printable(outputs[i].name),
+                           NameOf(output.type()), ShapeText(output.shape()));
   }
+  files.Commit();
+  fmt::print("{}", listing);
 }
 
 void Run(const std::string& file) {

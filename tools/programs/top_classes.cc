@@ -33,7 +33,7 @@ void MakeProbabilities(std::vector<double>& scores) {
 
 std::vector<std::string> ReadLabels(const std::filesystem::path& path) {
   std::string text = ReadFile(path);
-  if (text.find('\0') != std::string::npos) {
+  if (text.contains('\0')) {
     Fail("{}: it is not UTF-8 text; save it as that, with one label a line", path.string());
   }
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);

@@ -135,6 +135,8 @@ class MobileConfig {
   void set_model_from_file(const std::string& path) { path_ = path, buffer_.clear(); }
   void set_model_from_buffer(std::string bytes) { buffer_ = std::move(bytes); }
   void set_model_from_buffer(const char* bytes, size_t size) { buffer_.assign(bytes, size); }
+  // Not in Paddle-Lite. Reads the file instead of mapping it, so that others may overwrite it.
+  void set_copy_model_file(bool copy) { copy_ = copy; }
   void set_threads(int threads) { threads_ = threads; }
   int threads() const { return threads_; }
   void set_power_mode(PowerMode mode) { mode_ = mode; }
@@ -162,7 +164,7 @@ class MobileConfig {
   std::string path_, buffer_, cache_dir_;
   int threads_ = 1;
   PowerMode mode_ = LITE_POWER_NO_BIND;
-  bool opencl_ = false, tune_ = false, fp16_ = false;
+  bool copy_ = false, opencl_ = false, tune_ = false, fp16_ = false;
 };
 
 class PaddlePredictor {
@@ -198,7 +200,8 @@ class PaddlePredictor {
 
   static std::shared_ptr<skiff_model> Load(const MobileConfig& config) {
     skiff_model* model = nullptr;
-    detail::Check(config.buffer_.empty() ? skiff_model_load(config.path_.c_str(), &model)
+    const auto load = config.copy_ ? skiff_model_load_file_copy : skiff_model_load;
+    detail::Check(config.buffer_.empty() ? load(config.path_.c_str(), &model)
                                          : skiff_model_load_copy(config.buffer_.data(),
                                                                  config.buffer_.size(), &model));
     return {model, skiff_model_free};

@@ -8,7 +8,9 @@ namespace skiff::python {
 
 class File {
  public:
-  static File Load(const nb::bytes& path) { return By(skiff_model_load, path.c_str()); }
+  static File Load(const nb::bytes& path, bool copy) {
+    return By(copy ? skiff_model_load_file_copy : skiff_model_load, path.c_str());
+  }
   static File Copy(const nb::bytes& data) {
     return By(skiff_model_load_copy, data.data(), data.size());
   }

@@ -117,6 +117,8 @@ void Define(nb::module_& module) {
       .def("reset_state", ResetState, "Sets each bound state to zeros.")
       .def("release_memory", ReleaseMemory, "Frees the working memory until the next run.")
       .def("cancel", &Predictor::Cancel, "Makes a run on another thread raise Cancelled.")
+      .def("suspend", &Predictor::Suspend, "As cancel, and so does every run until resume.")
+      .def("resume", &Predictor::Resume, "Lets runs start again.")
       .def_prop_ro("threads", &Predictor::threads)
       .def_prop_ro("device", &Predictor::device)
       .def_prop_ro("arena_bytes", ArenaBytes)

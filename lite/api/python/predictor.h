@@ -120,6 +120,8 @@ class Predictor {
   }
 
   void Cancel() { skiff_predictor_cancel(handle_.get()); }
+  void Suspend() { skiff_predictor_suspend(handle_.get()); }
+  void Resume() { skiff_predictor_resume(handle_.get()); }
   int32_t threads() const { return skiff_predictor_threads(handle_.get()); }
   nb::object device() const { return Text(skiff_predictor_device(handle_.get())); }
 

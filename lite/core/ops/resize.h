@@ -45,7 +45,7 @@ struct Resize : OpOf<Resize> {
     out[0].type = in[0].type;
     SKIFF_TRY(CheckAxes(axes, in[0].rank()));
     SKIFF_REQUIRE(in[1].rank() == 1 && MayEqual(in[1].count(), axes.size()) &&
-                      in[1].type != DataType::kFloat64,
+                      (in[1].type == DataType::kFloat32 || !IsFloat(in[1].type)),
                   "it needs ", axes.size(), " sizes or scales, not ", in[1]);
     out[0].shape = in[0].shape;
     for (int i = 0; i < axes.size(); ++i) {

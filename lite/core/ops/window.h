@@ -68,13 +68,18 @@ struct Window {
 };
 
 inline Result<Shape> WindowedShape(const Shape& input, const Geometry& geometry, int64_t channels) {
-  Shape shape{input[0]};
+  Shape shape{input[0]}, reach{input.back()};
   for (int i = 5 - input.size(); i < 3; ++i) {
-    SKIFF_REQUIRE(geometry[i].in == kOpen || geometry[i].out > 0, "a spatial size of ",
-                  geometry[i].in, " is too small for its window of ", geometry[i].extent(),
-                  "; use a larger input");
-    shape.push_back(geometry[i].out);
+    const WindowAxis& axis = geometry[i];
+    // Padding alone is no image.
+    SKIFF_REQUIRE(axis.in == kOpen || (axis.in > 0 && axis.out > 0), "a spatial size of ", axis.in,
+                  " is too small for its window of ", axis.extent(), "; use a larger input");
+    shape.push_back(axis.out);
+    reach.push_back(
+        std::max({axis.in + axis.pad_begin + axis.pad_end, axis.extent(), axis.stride}));
   }
+  // Kernels copy and index an image with its padding, so that is a tensor too.
+  SKIFF_TRY(CheckShape(reach).In("its padded input"));
   shape.push_back(channels);
   return shape;
 }

@@ -11,22 +11,24 @@ std::shared_ptr<void> SimulatedMemory::Allocate(int64_t bytes) {
   const int64_t size = RoundUp(std::max<int64_t>(bytes, 1), kAlignment);
   Region region{AllocateHost(size), std::vector(size, std::byte{0xa5})};
   void* const data = region.cached.get();
-  uint64_t address = 0;
-  {
-    const std::lock_guard lock(mutex_);
-    address = std::exchange(next_, next_ + size + kAlignment);
-    regions_.emplace(address, std::move(region));
-    bus_addresses_.emplace(reinterpret_cast<uintptr_t>(data), address);
-  }
-  return {data, [self = shared_from_this(), address](void* freed) {
-            const std::lock_guard lock(self->mutex_);
-            self->bus_addresses_.erase(reinterpret_cast<uintptr_t>(freed));
-            self->regions_.erase(address);
-            if (self->regions_.empty()) return;
-            // Addresses past the last region are free again.
-            const auto& [last, highest] = *self->regions_.begin();
-            self->next_ = last + highest.stored.size() + kAlignment;
-          }};
+  // Made first, so that it also cleans up after a failure below.
+  std::shared_ptr<void> owner(data,
+                              [self = shared_from_this()](void* freed) { self->Free(freed); });
+  const std::lock_guard lock(mutex_);
+  bus_addresses_.emplace(reinterpret_cast<uintptr_t>(data), next_);
+  regions_.emplace(next_, std::move(region));
+  next_ += size + kAlignment;
+  return owner;
+}
+
+void SimulatedMemory::Free(const void* data) {
+  const std::lock_guard lock(mutex_);
+  const auto entry = bus_addresses_.extract(reinterpret_cast<uintptr_t>(data));
+  if (entry) regions_.erase(entry.mapped());
+  if (regions_.empty()) return;
+  // Addresses past the last region are free again.
+  const auto& [last, highest] = *regions_.begin();
+  next_ = last + highest.stored.size() + kAlignment;
 }
 
 uint64_t SimulatedMemory::BusAddress(const void* data) {

@@ -29,6 +29,7 @@ class SimulatedMemory : public std::enable_shared_from_this<SimulatedMemory> {
   };
 
   Status Copy(const void* data, int64_t bytes, bool to_core);
+  void Free(const void* data);
   std::byte* Find(uint64_t address);
 
   std::mutex mutex_;

@@ -171,7 +171,7 @@ Expr Guarded(const Expr& x, const Expr& condition, const std::string& message) {
   Guard op;
   op.message = message;
   if (!condition.constant()) return Run(op, {x, condition});
-  Require(std::ranges::count(condition.AsIntegers(), 0) == 0, message);
+  Require(!std::ranges::contains(condition.AsIntegers(), 0), message);
   return x;
 }
 

@@ -19,7 +19,7 @@ struct Term {
   }
 };
 
-bool Has(const std::string& letters, char letter) { return letters.find(letter) != letters.npos; }
+bool Has(const std::string& letters, char letter) { return letters.contains(letter); }
 
 std::string Among(std::string letters, const std::string& others, bool wanted = true) {
   std::erase_if(letters, [&](char letter) { return Has(others, letter) != wanted; });

@@ -1,5 +1,7 @@
 #include "lite/importers/lower/expr.h"
 
+#include "lite/core/graph_limits.h"
+
 namespace skiff::lite::lower {
 
 int64_t Expr::KnownSize(int64_t axis) const {
@@ -42,6 +44,12 @@ Expr Expr::Index(const Operand& operand) const {
 }
 
 namespace {
+
+// One node of a model may become any number of values.
+void RequireRoom(const Builder& builder) {
+  if (std::ssize(builder.values()) < kMaxValues) return;
+  PastLimit("the model expands past the limit of ", kMaxValues, " tensors; split it up");
+}
 
 template <typename T>
 std::vector<T> ElementsOf(const Expr& x, DataType type) {
@@ -110,12 +118,17 @@ Expr Scalar(Builder& builder, const Operand& number, DataType type) {
 }
 
 Expr Floats(Builder& builder, const std::vector<float>& list) {
+  RequireRoom(builder);
   return {builder, builder.Floats(list)};
 }
 
 Exprs RunAll(std::shared_ptr<const Op> op, const Exprs& inputs) {
   Require(!inputs.empty(), "it has no inputs; export the model again");
   Builder& builder = inputs[0].builder();
+  RequireRoom(builder);
+  Archive attributes;
+  const_cast<Op&>(*op).Fields(attributes);  // A writing archive changes nothing.
+  Require(attributes.ok(), "an attribute is too large or too long; export the model again");
   std::vector<ValueId> ids(inputs.size());
   std::ranges::transform(inputs, ids.begin(), &Expr::id);
   Exprs outputs;

@@ -29,6 +29,11 @@ template <typename... Parts>
 [[noreturn, gnu::noinline]] void Unsupported(const Parts&... parts) {
   throw UnsupportedNode(Cat(parts...));
 }
+// Not a Failure, so that the conversion does not go on to the next node.
+template <typename... Parts>
+[[noreturn, gnu::noinline]] void PastLimit(const Parts&... parts) {
+  throw std::runtime_error(Cat(parts...));
+}
 template <typename... Parts>
 void Require(bool condition, const Parts&... parts) {
   if (!condition) Invalid(parts...);

@@ -48,7 +48,7 @@ Results Attention(N n) {
   Expr weights = Softmaxed(masked, -1);
   if (bias) {  // A query that sees no key gives zeros.
     const Expr sees = Reduced(Reduce::Kind::kMax, *bias, {-1}, true) > -INFINITY;
-    if (!sees.constant() || std::ranges::count(sees.AsIntegers(), 0) > 0) {
+    if (!sees.constant() || std::ranges::contains(sees.AsIntegers(), 0)) {
       weights = Where(sees, weights, 0);
     }
   }

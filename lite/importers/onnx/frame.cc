@@ -1,5 +1,6 @@
 #include "lite/importers/onnx/frame.h"
 
+#include "lite/core/graph_limits.h"
 #include "lite/importers/formats.h"
 #include "lite/importers/onnx/tensors.h"
 
@@ -203,6 +204,23 @@ const FunctionProto* Frame::FunctionFor(const NodeProto& node) const {
   return nullptr;
 }
 
+int64_t Frame::CountNodes(const Repeated<NodeProto>& nodes, int depth) const {
+  constexpr int kDeepest = 100;  // Lowering refuses such a model sooner.
+  int64_t count = 0;
+  for (int i = 0; i < nodes.size() && count <= kMaxNodes && depth < kDeepest; ++i) {
+    ++count;
+    for (const AttributeProto& attribute : nodes[i].attribute()) {
+      count += CountNodes(attribute.g().node(), depth + 1);
+    }
+    const FunctionProto* function = FunctionFor(nodes[i]);
+    if (function == nullptr) continue;
+    const auto [size, fresh] = model_.function_sizes.try_emplace(function);
+    if (fresh) size->second = CountNodes(function->node(), depth + 1);
+    count += size->second;
+  }
+  return std::min(count, kMaxNodes + 1);
+}
+
 Items Frame::Inline(const FunctionProto& function, const NodeProto& node) const {
   Frame inner(model_, function.opset_import());
   if (inner.opset_ == 0) inner.opset_ = opset_;
@@ -275,14 +293,10 @@ void Frame::Skip(const NodeProto& node) {
 }
 
 Items Frame::Run(const Stretch& stretch) {
-  constexpr int64_t kMostNodes = 1'000'000;
+  model_.conversion.ExpectNodes(stretch.last - stretch.first);
   std::vector<bool> answers = stretch.answers;
   for (int at = stretch.first, next = 0; at < stretch.last; at = next, answers.clear()) {
     const NodeProto& node = stretch.nodes[at];
-    if (++model_.nodes_lowered > kMostNodes) {
-      throw std::runtime_error(Cat("with its functions inlined, the model is past the limit of ",
-                                   kMostNodes, " nodes; split it up"));
-    }
     next = at + 1;
     const FunctionProto* function = FunctionFor(node);
     const bool custom = model_.conversion.IsCustom(TypeOf(node));

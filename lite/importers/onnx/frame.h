@@ -21,9 +21,9 @@ struct Model {
   const ModelProto& proto;
   const std::filesystem::path& path;
   Conversion conversion;
-  int64_t nodes_lowered = 0;
   int64_t nodes_forked = 0;
   std::map<const NodeProto*, int> fork_lengths = {};
+  std::map<const FunctionProto*, int64_t> function_sizes = {};
   std::set<const FunctionProto*> surveyed = {};
   std::map<ValueId, int> packed_bits = {};  // Of the constants that were narrower than bytes.
   // By the levels that DynamicQuantizeLinear gave: its input, its scale and its zero.
@@ -48,6 +48,8 @@ class Frame {
   void AddInitializers(const GraphProto& graph);
   Items Run(const Stretch& stretch);
   Items Call(const GraphProto& body, const Items& arguments) const;
+  // With their bodies, and the functions that they call written out. It stops just past the limit.
+  int64_t CountNodes(const Repeated<NodeProto>& nodes, int depth = 0) const;
   Model& model() const { return model_; }
 
   Scope scope;

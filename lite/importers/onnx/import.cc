@@ -1,5 +1,6 @@
 #include "lite/importers/formats.h"
 #include "lite/importers/onnx/frame.h"
+#include "lite/importers/onnx/halves.h"
 #include "lite/importers/onnx/tensors.h"
 
 namespace skiff::lite::onnx {
@@ -15,11 +16,12 @@ Expr AddInput(Conversion& conversion, const ValueInfoProto& input) {
 }
 
 // The graph has computed any 16-bit float in float32.
-Expr AsDeclared(const Item& result, const ValueInfoProto& output) {
+Expr AsDeclared(const Item& result, const ValueInfoProto& output, bool half) {
   try {
     const int code = output.type().tensor_type().elem_type();
     const Expr& x = result.tensor();
-    return code != 0 && StoredType(code) == DataType::kFloat16 ? Cast(x, DataType::kFloat16) : x;
+    if (code != 0) half = StoredType(code) == DataType::kFloat16;
+    return half ? Cast(x, DataType::kFloat16) : x;
   } catch (const UnsupportedNode& failure) {
     Unsupported("output '", output.name(), "': ", failure.what());
   }
@@ -36,6 +38,7 @@ Imported ImportModel(const std::filesystem::path& path, std::string_view bytes,
   const GraphProto& graph = proto.graph();
   Model model{proto, path, Conversion(options)};
   Frame frame(model, proto.opset_import());
+  model.conversion.ExpectNodes(frame.CountNodes(graph.node()));
   frame.AddInitializers(graph);
   for (const ValueInfoProto& input : graph.input()) {
     if (!frame.scope.Has(input.name())) {
@@ -46,9 +49,11 @@ Imported ImportModel(const std::filesystem::path& path, std::string_view bytes,
   Builder& builder = model.conversion.builder;
   Imported imported = std::move(model.conversion).Finish(graph.node_size(), [&] {
     const Items results = frame.Run({graph.node(), NamesOf(graph.output())});
+    const std::set<std::string> halves = FindHalves(graph, frame.scope);
     for (int i = 0; i < graph.output_size(); ++i) {
-      builder.SetName(graph.output(i).name());
-      builder.AddOutput(graph.output(i).name(), AsDeclared(results[i], graph.output(i)).id());
+      const std::string& name = graph.output(i).name();
+      builder.SetName(name);
+      builder.AddOutput(name, AsDeclared(results[i], graph.output(i), halves.contains(name)).id());
     }
   });
   imported.whole_ranges = imported.dynamic;

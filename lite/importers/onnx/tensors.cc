@@ -2,9 +2,8 @@
 
 #include <charconv>
 
-#include "lite/core/mapped_file.h"
-#include "lite/importers/conversion.h"
 #include "lite/importers/lower/lower.h"
+#include "lite/importers/weights_file.h"
 
 namespace skiff::lite::onnx {
 namespace {
@@ -25,7 +24,7 @@ Expr ReadExternal(Builder& builder, const TensorProto& stored, const Tensor& ten
             "its offset is not a number; export the model again");
   }
   const std::string path = BesideModel(model, location);
-  const Bytes file = Must(MapFile(path));
+  const Bytes file = MapWeights(path);
   Require(
       offset <= file.view.size() && std::cmp_less_equal(tensor.bytes(), file.view.size() - offset),
       path, " is cut off; download or copy it again");

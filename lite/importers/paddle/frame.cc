@@ -46,7 +46,7 @@ SourceNode Bind(const Frame& frame, const Operation& op, const Rule& rule, const
 // A complex tensor is a sequence of its two parts. Operators that only move elements get each.
 Results Lower(const Operation& op, const Rule& rule, SourceNode& n) {
   const auto among = [&](const char* types) {
-    return std::ranges::count(Words(types), op.type) > 0;
+    return std::ranges::contains(Words(types), op.type);
   };
   const auto complex = [&](const std::string& name) { return n.program.Declared(name).complex(); };
   if (std::ranges::none_of(AllNames(op.inputs), complex) || op.type.starts_with("fft_c2") ||
@@ -82,8 +82,8 @@ void Apply(const Frame& frame, const Operation& op, const Rule& rule, Scope& sco
   // An input that is also an output, such as a running mean, changes only in training.
   const Names inputs = AllNames(op.inputs);
   for (const std::string& name : AllNames(op.outputs)) {
-    if (!frame.live.contains(name) || std::ranges::count(given, name) > 0 ||
-        std::ranges::count(inputs, name) > 0) {
+    if (!frame.live.contains(name) || std::ranges::contains(given, name) ||
+        std::ranges::contains(inputs, name)) {
       continue;
     }
     frame.conversion.Note(
@@ -167,6 +167,7 @@ void NoteUnknown(const Operation& op, Conversion& conversion) {
 }  // namespace
 
 void Frame::Run(const Block& block, Scope& scope) const {
+  conversion.ExpectNodes(std::ssize(block.operations));
   for (const Operation& op : block.operations) {
     const auto lower = [&] {
       if (conversion.IsCustom(op.type)) return ApplyCustom(*this, op, scope);

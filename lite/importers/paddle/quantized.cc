@@ -13,7 +13,7 @@ int64_t HighestOf(int64_t bits) {
 int64_t Highest(N n) {
   constexpr int64_t kFloat8[] = {448, 57344};
   const int64_t highest = n.Integer("qmax", 0);
-  if (std::ranges::count(kFloat8, highest) > 0) {
+  if (std::ranges::contains(kFloat8, highest)) {
     Unsupported("8-bit floats are not supported; quantize the model to int8");
   }
   return highest > 0 ? highest : HighestOf(n.Integer("bit_length", 8));

@@ -14,6 +14,12 @@ std::string KindOf(const Json& object) {
   return kind.substr(kind.find('.') + 1);
 }
 
+// The library would convert any float, however large.
+int64_t IntegerIn(const Json& number) {
+  Require(number.is_number_integer(), kDamaged);
+  return number.get<int64_t>();
+}
+
 // From its name as a type or as an attribute. Paddle's own "undefined" gives -1.
 int64_t TypeCode(const std::string& name) {
   constexpr std::tuple<const char*, const char*, int64_t> kTypes[] = {
@@ -61,7 +67,7 @@ Attributes ReadAttributes(const Json& op, const char* key) {
 std::optional<size_t> Overwritten(const std::string& type) {
   if (type == "assign_out_") return 1;
   if (type.ends_with("batch_norm_") || type == "rnn_" || type.ends_with("quantize_linear_") ||
-      type.find("abs_max") != std::string::npos) {
+      type.contains("abs_max")) {
     return {};  // Only their training state.
   }
   return type.ends_with('_') || type == "array_pop" ? std::optional<size_t>(0) : std::nullopt;
@@ -110,7 +116,7 @@ class Reader {
 
   // A body's arguments keep their numbers under another key.
   static int64_t Number(const Json& value) {
-    return value.at(value.contains("%") ? "%" : "#").get<int64_t>();
+    return IntegerIn(value.at(value.contains("%") ? "%" : "#"));
   }
 
   // Value 0 is an operand that was left out.
@@ -134,7 +140,7 @@ class Reader {
       if (KindOf(tensor) != "t_dtensor") return;
       Shape shape;
       for (const Json& dim : tensor.at("D").at(1)) {
-        shape.push_back(std::max(dim.get<int64_t>(), kOpen));
+        shape.push_back(std::max(IntegerIn(dim), kOpen));
       }
       program.variables[as] = {TypeCode(KindOf(tensor.at("D").at(0))), shape};
     };

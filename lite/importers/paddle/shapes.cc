@@ -84,7 +84,7 @@ Results Tile(N n) {
 
 Results Meshgrid(N n) {
   Exprs lines = n.Tensors(0);
-  for (int after = static_cast<int>(lines.size()); Expr & line : lines) {
+  for (int after = static_cast<int>(lines.size()); Expr& line : lines) {
     line = Widened(Flattened(line), 0, --after);
   }
   return Broadcasted(lines);

@@ -1,7 +1,7 @@
 #include "lite/importers/paddle/weights.h"
 
-#include "lite/core/mapped_file.h"
-#include "lite/importers/conversion.h"
+#include "lite/importers/weights_file.h"
+#include "lite/importers/wrong_kind.h"
 #include "paddle.pb.h"
 
 namespace skiff::lite::paddle {
@@ -57,7 +57,8 @@ Expr TakeTensor(std::string_view& rest, const std::string& name, const Shape& de
 void AddWeights(const Program& program, const fs::path& model, const fs::path& combined,
                 Builder& builder, Scope& scope) {
   const auto read = [&](const std::set<std::string>& names, const fs::path& path) {
-    const Bytes file = Must(MapFile(path).In("its weights cannot be read"));
+    const Bytes file = MapWeights(path);
+    Must(RefuseWrongKind(file.view).In(path.string()));
     std::string_view rest = file.view;
     try {
       for (const std::string& name : names) {
@@ -72,11 +73,13 @@ void AddWeights(const Program& program, const fs::path& model, const fs::path& c
   if (program.weights.empty()) return;
   if (!combined.empty()) return read(program.weights, combined);
   if (model.has_extension()) {
-    return read(program.weights, fs::path(model).replace_extension(".pdiparams"));
+    return read(program.weights,
+                BesideModel(model, model.filename().replace_extension(".pdiparams")));
   }
   for (const char* name : {"__params__", "params"}) {
-    const fs::path path = model.parent_path() / name;
-    if (fs::is_regular_file(path)) return read(program.weights, path);
+    if (fs::is_regular_file(model.parent_path() / name)) {
+      return read(program.weights, BesideModel(model, name));
+    }
   }
   for (const std::string& name : program.weights) read({name}, BesideModel(model, name));
 }

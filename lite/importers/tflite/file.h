@@ -30,7 +30,9 @@ inline std::string TextOf(const flatbuffers::String* text) { return flatbuffers:
 
 struct File {
   explicit File(std::string_view bytes) : bytes(bytes) {
-    flatbuffers::Verifier verifier(reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size());
+    // As many tables as bytes: the default, a million, is too few for 100,000 quantized nodes.
+    flatbuffers::Verifier verifier(reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size(), 64,
+                                   bytes.size());
     lower::Require(stored::VerifyModelBuffer(verifier), kDamaged);
   }
 

@@ -19,7 +19,7 @@ const Rules& AllRules() {
 }
 
 bool IsAmong(std::string_view type, std::initializer_list<std::string_view> types) {
-  return std::ranges::count(types, type) > 0;
+  return std::ranges::contains(types, type);
 }
 
 // Whether it does to a complex tensor what it does to each of its two parts.
@@ -205,16 +205,12 @@ void Frame::Survey(const stored::Operator& op) {
 }
 
 Exprs Frame::Run(const Exprs& arguments) {
-  constexpr int64_t kMostNodes = 1'000'000;
+  model.conversion.ExpectNodes(SizeOf(graph.operators()));
   const std::vector<int> inputs = ListOf(graph.inputs());
   Require(inputs.size() == arguments.size(), "its inputs do not match its subgraph's");
   for (size_t i = 0; i < inputs.size(); ++i) real_.Set(Cat(inputs[i]), arguments[i]);
   for (int64_t i = 0; i < SizeOf(graph.operators()); ++i) {
     const stored::Operator& op = At(graph.operators(), i);
-    if (++model.nodes_lowered > kMostNodes) {
-      throw std::runtime_error(Cat("with its subgraphs inlined, the model is past the limit of ",
-                                   kMostNodes, " nodes; split it up"));
-    }
     const std::string type = TypeOf(op);
     const bool known = AllRules().contains(type) || model.conversion.IsCustom(type);
     if (known && model.conversion.Try(NameOf(op), type, [&] { Lower(op); })) {

@@ -16,7 +16,6 @@ struct Model {
   std::vector<std::pair<std::string, MaybeExpr>> resources = {};
   bool effect_lost = false;  // An operator without outputs could not be lowered.
   std::set<int64_t> surveyed = {};
-  int64_t nodes_lowered = 0;
 };
 
 class Frame {

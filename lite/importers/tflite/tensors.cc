@@ -75,7 +75,9 @@ std::vector<int64_t> SparsePlaces(const File& file, const stored::Sparsity& spar
       const int64_t end = compressed ? starts[row + 1] : sizes[axes[i]];
       for (int64_t j = compressed ? starts[row] : 0; j < end; ++j) {
         const int64_t position = compressed ? positions[j] : j;
-        Require(position >= 0 && position < sizes[axes[i]] && std::ssize(next) < shape.Product(),
+        // The file holds something for each place: its element, or where its row starts.
+        Require(position >= 0 && position < sizes[axes[i]] &&
+                    std::ssize(next) < std::min<int64_t>(shape.Product(), std::ssize(file.bytes)),
                 kDamaged);
         next.push_back(places[row] + position * strides[axes[i]]);
       }
@@ -143,7 +145,7 @@ bool IsComplex(const stored::Tensor& tensor) { return tensor.type() == kComplexC
 bool IsQuantized(const stored::Tensor& tensor) {
   const stored::Quantization* quantization = tensor.quantization();
   constexpr int kIntegerCodes[] = {2, 3, 4, 7, 9, 16, kInt4Code};
-  if (quantization == nullptr || std::ranges::count(kIntegerCodes, tensor.type()) == 0) {
+  if (quantization == nullptr || !std::ranges::contains(kIntegerCodes, tensor.type())) {
     return false;
   }
   return quantization->details_kind() != 0 ||

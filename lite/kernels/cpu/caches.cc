@@ -13,7 +13,8 @@ int64_t ShareOf(const Machine& machine, int core, int level) {
   for (int index = 0; index <= level; ++index) {
     const auto read = [&](const char* file, int base) {
       return ReadNumber(Cat(machine.sysfs, "/cpu", core, "/cache/index", index, file).c_str(), "",
-                        base);
+                        base)
+          .value_or(0);
     };
     if (read("/level", 10) != level) continue;
     const int sharers = std::popcount(static_cast<uint32_t>(read("/shared_cpu_map", 16)));

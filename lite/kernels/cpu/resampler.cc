@@ -3,8 +3,6 @@
 #include <cstring>
 #include <span>
 
-#include "lite/core/tensor.h"
-
 namespace skiff::lite::cpu {
 namespace {
 
@@ -31,12 +29,7 @@ struct Resampler::Pass {
 };
 
 void* Resampler::TakeBytes(int64_t bytes) {
-  Buffer& buffer = buffers_[taken_++];
-  if (buffer.bytes < bytes) {
-    buffer.memory = AllocateHost(bytes);
-    std::memset(buffer.memory.get(), 0, buffer.bytes = bytes);  // Spare lanes are computed too.
-  }
-  return buffer.memory.get();
+  return buffers_[taken_++].AtLeast(bytes, true);  // Spare lanes are computed too.
 }
 
 // Where a column lies among transposed blocks.

@@ -7,8 +7,8 @@
 #pragma once
 
 #include <array>
-#include <memory>
 
+#include "lite/core/growing_buffer.h"
 #include "lite/kernels/cpu/picture_routines.h"
 
 namespace skiff::lite::cpu {
@@ -66,11 +66,7 @@ class Resampler {
   void Pad(const Resampling& job, uint8_t* tensor);
 
   const PictureRoutines& routines_;
-  struct Buffer {
-    std::shared_ptr<void> memory;
-    int64_t bytes = 0;
-  };
-  std::array<Buffer, 3 * 8 + 3> buffers_;  // Eight for each plane.
+  std::array<GrowingBuffer, 3 * 8 + 3> buffers_;  // Eight for each plane.
   int taken_ = 0;
 };
 

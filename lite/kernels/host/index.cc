@@ -11,7 +11,7 @@ namespace skiff::lite::host {
 int64_t IndexAt(const Tensor& indices, int64_t i, int64_t length) {
   const int64_t index =
       indices.type == DataType::kInt64 ? indices.as<int64_t>()[i] : indices.Integer(i);
-  return index < 0 ? index + length : index;
+  return index < 0 && indices.type != DataType::kUInt64 ? index + length : index;
 }
 
 Status CheckIndices(const Tensor& indices, int64_t length) {

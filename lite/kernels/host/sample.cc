@@ -73,7 +73,9 @@ struct Side {
     constexpr float kMostSamples = 1024;  // Bounds the time that an absurd box takes.
     const float size = op.least_size > 0 ? std::max(high - low, op.least_size) : high - low;
     bin = size / static_cast<float>(bins);
-    const float wanted = op.samples > 0 ? static_cast<float>(op.samples) : std::ceil(bin);
+    const float wanted = op.samples > 0       ? static_cast<float>(op.samples)
+                         : std::isfinite(bin) ? std::ceil(bin)
+                                              : 0;
     samples = wanted > 0 ? static_cast<int64_t>(std::min(wanted, kMostSamples)) : 0;
   }
 
@@ -100,11 +102,14 @@ void AlignBin(const Call& call, int64_t bin) {
     if (!op.max) return AddScaled(from, weight / static_cast<float>(samples), channels, out);
     for (int64_t c = 0; c < channels; ++c) out[c] = std::max(out[c], weight * from[c]);
   };
-  for (int64_t i = 0; i < samples; ++i) {
-    const Taps taps[] = {down.At(bin / op.columns % op.rows, i / across.samples, x.shape[1]),
-                         across.At(bin % op.columns, i % across.samples, x.shape[2])};
-    if (op.max && taps[0].count * taps[1].count == 0) take(0, 0);
-    ForPixels(taps, x.shape.begin() + 1, call.in()[2].Integer(roi), 1, take);
+  for (int64_t row = 0; row < down.samples; ++row) {
+    Taps taps[2] = {down.At(bin / op.columns % op.rows, row, x.shape[1]), {}};
+    for (int64_t column = 0; column < across.samples; ++column) {
+      taps[1] = across.At(bin % op.columns, column, x.shape[2]);
+      if (op.max && taps[0].count * taps[1].count == 0) take(0, 0);
+      if (taps[0].count == 0) break;
+      ForPixels(taps, x.shape.begin() + 1, call.in()[2].Integer(roi), 1, take);
+    }
   }
 }
 

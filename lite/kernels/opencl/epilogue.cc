@@ -104,7 +104,7 @@ class Writer {
     SKIFF_TRY(shader_.Read(name, value, {repeats ? 1 : lanes_}));
     const bool by_channel = value.count() > 1 && value.count() == value.shape.back();
     const std::string index = value.count() == result.Product() ? "i"
-                              : by_channel                      ? "c"
+                              : by_channel ? "c"
                                            : shader_.Broadcast(value.shape, result, "i");
     return names_[id] = Let(Cat(name, "(", index, ")"));
   }

@@ -78,11 +78,14 @@ struct skiff_step {
 const char* skiff_version(void);
 const char* skiff_error_message(const struct skiff_error* error);
 int32_t skiff_error_cancelled(const struct skiff_error* error);
+/* What the library gives when it is out of memory, for wrappers that run out themselves. */
+struct skiff_error* skiff_error_no_memory(void);
 void skiff_error_free(struct skiff_error* error);
 const char* skiff_type_name(int32_t type);
 int64_t skiff_type_size(int32_t type);
 
 struct skiff_error* skiff_model_load(const char* path, struct skiff_model** model);
+struct skiff_error* skiff_model_load_file_copy(const char* path, struct skiff_model** model);
 struct skiff_error* skiff_model_load_descriptor(int descriptor, int64_t offset, int64_t bytes,
                                                 struct skiff_model** model);
 struct skiff_error* skiff_model_load_copy(const void* data, size_t bytes,
@@ -140,6 +143,8 @@ struct skiff_error* skiff_predictor_bind_state(struct skiff_predictor* predictor
 void skiff_predictor_reset_state(struct skiff_predictor* predictor);
 struct skiff_error* skiff_predictor_release_memory(struct skiff_predictor* predictor);
 void skiff_predictor_cancel(struct skiff_predictor* predictor);
+void skiff_predictor_suspend(struct skiff_predictor* predictor);
+void skiff_predictor_resume(struct skiff_predictor* predictor);
 struct skiff_tensor skiff_predictor_output(const struct skiff_predictor* predictor, size_t index);
 /* The names of the OpenCL and FPGA devices in use, or an empty string. */
 const char* skiff_predictor_device(const struct skiff_predictor* predictor);

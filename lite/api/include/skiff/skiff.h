@@ -5,6 +5,7 @@
 #include <functional>
 #include <initializer_list>
 #include <memory>
+#include <new>
 #include <span>
 #include <string>
 #include <vector>
@@ -29,6 +30,35 @@ class [[nodiscard]] Status {
   };
   std::unique_ptr<skiff_error, Free> error_;
 };
+
+namespace detail {
+
+// For the calls below that allocate in the app's own C++ library.
+template <typename Body>
+Status CatchNoMemory(const Body& body) {
+#if __cpp_exceptions
+  try {
+    return body();
+  } catch (const std::bad_alloc&) {
+    return Status(skiff_error_no_memory());
+  }
+#else
+  return body();
+#endif
+}
+
+// Calls `make`, and shares what that made in `shared` unless it fails.
+template <typename T, typename Make, typename... Arguments>
+Status Share(std::shared_ptr<T>& shared, void (*free)(T*), Make make, Arguments... arguments) {
+  return CatchNoMemory([&] {
+    T* made = nullptr;
+    Status status(make(arguments..., &made));
+    if (status.ok()) shared.reset(made, free);
+    return status;
+  });
+}
+
+}  // namespace detail
 
 enum class DataType : int32_t {
   kFloat32,
@@ -101,6 +131,10 @@ class Model {
  public:
   // On failure the model is as it was.
   Status Load(const std::string& path) { return LoadBy(skiff_model_load, path.c_str()); }
+  // Reads the whole file into memory instead, for one that others may overwrite.
+  Status LoadFileCopy(const std::string& path) {
+    return LoadBy(skiff_model_load_file_copy, path.c_str());
+  }
   // Maps part of an open file, such as an asset in an APK. A length of -1 means to its end. The
   // descriptor may be closed afterwards.
   Status Load(int descriptor, int64_t offset = 0, int64_t bytes = -1) {
@@ -139,10 +173,7 @@ class Model {
 
   template <typename Function, typename... Source>
   Status LoadBy(Function load, Source... source) {
-    skiff_model* loaded = nullptr;
-    Status status(load(source..., &loaded));
-    if (status.ok()) model_.reset(loaded, skiff_model_free);
-    return status;
+    return detail::Share(model_, skiff_model_free, load, source...);
   }
 
   std::vector<Port> Ports(decltype(&skiff_model_input) get,
@@ -164,10 +195,7 @@ class ThreadPool {
  public:
   // The arguments are as in Options.
   Status Create(int threads, const std::string& cores = "big") {
-    skiff_pool* made = nullptr;
-    Status status(skiff_pool_create(threads, cores.c_str(), &made));
-    if (status.ok()) pool_.reset(made, skiff_pool_free);
-    return status;
+    return detail::Share(pool_, skiff_pool_free, skiff_pool_create, threads, cores.c_str());
   }
 
  private:
@@ -212,32 +240,7 @@ class Predictor {
  public:
   // On failure the predictor is as it was.
   Status Open(const Model& model, const Options& options = {}) {
-    skiff_predictor* opened = nullptr;
-    auto log = options.log ? std::make_unique<Log>(options.log) : nullptr;
-    const auto tell = [](void* to, const char* message) { (*static_cast<Log*>(to))(message); };
-    std::vector<const skiff_plugin*> plugins(options.plugins.size());
-    for (size_t i = 0; i < plugins.size(); ++i) plugins[i] = options.plugins[i].get();
-    const skiff_options raw{sizeof raw,
-                            options.targets.c_str(),
-                            options.max_isa.c_str(),
-                            options.threads,
-                            options.profile,
-                            options.fp16,
-                            options.device.c_str(),
-                            options.cache_dir.c_str(),
-                            options.tune,
-                            options.cores.c_str(),
-                            options.fpga_simulator,
-                            options.pool.pool_.get(),
-                            log ? +tell : nullptr,
-                            log.get(),
-                            plugins.data(),
-                            plugins.size()};
-    Status status(skiff_predictor_open_with(model.model_.get(), &raw, &opened));
-    if (!status.ok()) return status;
-    predictor_ = {opened, Free{std::move(log), options.plugins}};
-    model_ = model;
-    return status;
+    return detail::CatchNoMemory([&] { return OpenOrThrow(model, options); });
   }
 
   // Takes the inputs in the model's order, and reads them in place, only during the call. A run
@@ -280,8 +283,12 @@ class Predictor {
   // Frees the outputs and all working memory, but keeps the state. The next run is as slow as a
   // first one.
   Status ReleaseMemory() { return Status(skiff_predictor_release_memory(predictor_.get())); }
-  // The one call that any thread may make. A run in progress fails before its next kernel.
+  // The three calls that any thread may make. Cancel fails a run in progress before its next
+  // kernel. Suspend also fails every later run until Resume, so it cannot miss one that is
+  // starting.
   void Cancel() { skiff_predictor_cancel(predictor_.get()); }
+  void Suspend() { skiff_predictor_suspend(predictor_.get()); }
+  void Resume() { skiff_predictor_resume(predictor_.get()); }
 
   // Valid until the next Run, to which it may be an input. It has no data if the last run failed
   // or there is no such output.
@@ -312,6 +319,35 @@ class Predictor {
     std::unique_ptr<Log> log;
     std::vector<Plugin> plugins;
   };
+
+  Status OpenOrThrow(const Model& model, const Options& options) {
+    skiff_predictor* opened = nullptr;
+    Free free{options.log ? std::make_unique<Log>(options.log) : nullptr, options.plugins};
+    const auto tell = [](void* to, const char* message) { (*static_cast<Log*>(to))(message); };
+    std::vector<const skiff_plugin*> plugins(options.plugins.size());
+    for (size_t i = 0; i < plugins.size(); ++i) plugins[i] = options.plugins[i].get();
+    const skiff_options raw{sizeof raw,
+                            options.targets.c_str(),
+                            options.max_isa.c_str(),
+                            options.threads,
+                            options.profile,
+                            options.fp16,
+                            options.device.c_str(),
+                            options.cache_dir.c_str(),
+                            options.tune,
+                            options.cores.c_str(),
+                            options.fpga_simulator,
+                            options.pool.pool_.get(),
+                            free.log ? +tell : nullptr,
+                            free.log.get(),
+                            plugins.data(),
+                            plugins.size()};
+    Status status(skiff_predictor_open_with(model.model_.get(), &raw, &opened));
+    if (!status.ok()) return status;
+    predictor_ = {opened, std::move(free)};
+    model_ = model;
+    return status;
+  }
 
   Model model_;
   std::unique_ptr<skiff_predictor, Free> predictor_ = {nullptr, Free()};

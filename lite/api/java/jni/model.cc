@@ -16,10 +16,11 @@ JNIEXPORT jlong Java_skiff_Native_addressOf(JNIEnv* env, jclass, jobject buffer)
   return Handle(env->GetDirectBufferAddress(buffer));
 }
 
-JNIEXPORT jlong Java_skiff_Native_loadPath(JNIEnv* env, jclass native, jbyteArray path) {
-  return Guard(env, [&] {
-    return Create<skiff_model>(env, native, skiff_model_load, ReadText(env, path).c_str());
-  });
+JNIEXPORT jlong Java_skiff_Native_loadPath(JNIEnv* env, jclass native, jbyteArray path,
+                                           jboolean copy) {
+  const auto load = copy ? skiff_model_load_file_copy : skiff_model_load;
+  return Guard(env,
+               [&] { return Create<skiff_model>(env, native, load, ReadText(env, path).c_str()); });
 }
 
 JNIEXPORT jlong Java_skiff_Native_loadDescriptor(JNIEnv* env, jclass native, jint descriptor,

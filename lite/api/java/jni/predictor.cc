@@ -38,7 +38,7 @@ void* Allocate(void* session, size_t index, int64_t bytes) {
   return fits && !output.is_state ? output.memory.data : nullptr;
 }
 
-// The engine turns a bad_alloc from here into an error.
+// The engine catches a bad_alloc from here.
 void Log(void* session, const char* message) {
   static_cast<Session*>(session)->messages.emplace_back(message);
 }
@@ -169,6 +169,14 @@ JNIEXPORT void Java_skiff_Native_releaseMemory(JNIEnv* env, jclass native, jlong
 
 JNIEXPORT void Java_skiff_Native_cancel(JNIEnv*, jclass, jlong handle) {
   skiff_predictor_cancel(PredictorOf(handle));
+}
+
+JNIEXPORT void Java_skiff_Native_suspend(JNIEnv*, jclass, jlong handle) {
+  skiff_predictor_suspend(PredictorOf(handle));
+}
+
+JNIEXPORT void Java_skiff_Native_resume(JNIEnv*, jclass, jlong handle) {
+  skiff_predictor_resume(PredictorOf(handle));
 }
 
 JNIEXPORT jbyteArray Java_skiff_Native_takeMessage(JNIEnv* env, jclass, jlong handle) {

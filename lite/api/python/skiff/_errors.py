@@ -5,6 +5,6 @@ class Error(Exception):
 
 
 class Cancelled(Error):
-    """The run was ended by `Model.cancel`."""
+    """The run was ended by `Model.cancel` or `Model.suspend`."""
 
     __module__ = "skiff"

@@ -93,6 +93,7 @@ class Model(_native.Predictor):
 def load(
     source: FilePath | bytes | bytearray | memoryview,
     *,
+    copy: bool = False,
     threads: int = 1,
     targets: Sequence[str] = "cpu",
     cores: Literal["big", "little", "all", "unpinned"] = "big",
@@ -108,12 +109,12 @@ def load(
 ) -> Model:
     """Maps the .skiff file at a path, or copies one from bytes, and makes it ready to run.
 
-    The keywords are the flags of skiff_run and skiff_bench with those names. With a `pool`, the model uses its
-    threads instead of `threads` and `cores`. An `engine` is offered each node before the targets are. `log` is
-    called with each of the runtime's notes.
+    With `copy`, a file is read into memory instead, so that others may overwrite it. With a `pool`, the model uses
+    its threads instead of `threads` and `cores`. An `engine` is offered each node before the targets are. `log` is
+    called with each of the runtime's notes. The other keywords are the flags of skiff_run and skiff_bench.
     """
     if isinstance(source, str | os.PathLike):
-        file = _native.File.load(_encoded(source))
+        file = _native.File.load(_encoded(source), bool(copy))
     elif isinstance(source, bytes | bytearray | memoryview):
         file = _native.File.copy(bytes(source))
     else:

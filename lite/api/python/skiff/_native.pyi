@@ -14,7 +14,7 @@ _Recipe = tuple[int, Sequence[float], Sequence[float], int, int, int, float, flo
 
 class File:
     @staticmethod
-    def load(path: bytes, /) -> File: ...
+    def load(path: bytes, copy: bool, /) -> File: ...
     @staticmethod
     def copy(data: bytes, /) -> File: ...
     def inputs(self) -> list[_Port]: ...
@@ -40,6 +40,12 @@ class Predictor:
 
     def cancel(self) -> None:
         """Makes the run in progress on another thread raise `Cancelled`."""
+
+    def suspend(self) -> None:
+        """As `cancel`, but later runs raise it too, until `resume`. It cannot miss a run that is starting."""
+
+    def resume(self) -> None:
+        """Lets runs start again."""
 
     @property
     def threads(self) -> int:

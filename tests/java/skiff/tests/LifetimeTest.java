@@ -35,7 +35,7 @@ import skiff.ThreadPool;
 
 /** Misuse that would corrupt memory in C. */
 public final class LifetimeTest extends Fixture {
-  private static final Tensor FOREVER = Tensor.of(new long[] {Long.MAX_VALUE});
+  private static final Tensor FOREVER = Tensor.of(new long[] {10_000_000}); // The limit.
 
   private static void collectUntil(BooleanSupplier done) {
     do {
@@ -242,6 +242,17 @@ public final class LifetimeTest extends Fixture {
     try (Predictor predictor = open("loop")) {
       assertEndedBy(predictor, predictor::cancel);
       predictor.cancel();
+      predictor.run(Tensor.of(new long[] {5}));
+      assertHolds(predictor.output(0), 5);
+    }
+  }
+
+  @Test
+  public void suspendsUntilResumed() {
+    try (Predictor predictor = open("loop")) {
+      predictor.suspend();
+      assertTrue(assertThrows(SkiffException.class, () -> predictor.run(FOREVER)).isCancelled());
+      predictor.resume();
       predictor.run(Tensor.of(new long[] {5}));
       assertHolds(predictor.output(0), 5);
     }

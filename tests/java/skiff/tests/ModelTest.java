@@ -11,6 +11,9 @@ import android.content.res.AssetManager;
 import java.io.IOException;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.Paths;
 import java.util.Arrays;
 import java.util.Collections;
 import org.junit.Test;
@@ -74,6 +77,16 @@ public final class ModelTest extends Fixture {
     }
     assertRefused(SkiffException.class, FOREIGN + "x", () -> Model.load(FOREIGN + "x"));
     assertRefused(IllegalArgumentException.class, "NUL", () -> Model.load("step.skiff\0.txt"));
+  }
+
+  @Test
+  public void copiesAFileThatIsThenOverwritten() throws IOException {
+    Path path = Files.write(Paths.get("overwritten.skiff"), read("weights.skiff"));
+    try (Model model = Model.loadFileCopy(path.toString());
+        Predictor predictor = new Predictor(model)) {
+      Files.write(path, new byte[1]);
+      assertMultiplies(predictor);
+    }
   }
 
   @Test

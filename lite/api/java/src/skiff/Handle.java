@@ -86,6 +86,10 @@ final class Handle extends PhantomReference<Object> {
     if (users > 0) call.accept(pointer);
   }
 
+  synchronized void ifOpen(LongConsumer call) {
+    if (!closed) call.accept(pointer);
+  }
+
   synchronized void close() {
     if (closed) return;
     closed = true;

@@ -24,7 +24,12 @@ public final class Model implements AutoCloseable {
 
   /** Maps a file. */
   public static Model load(String path) {
-    return new Model(Native.loadPath(Native.encode(path)), null);
+    return new Model(Native.loadPath(Native.encode(path), false), null);
+  }
+
+  /** Reads a whole file into memory instead, for one that others may overwrite. */
+  public static Model loadFileCopy(String path) {
+    return new Model(Native.loadPath(Native.encode(path), true), null);
   }
 
   /**

@@ -35,7 +35,7 @@ final class Native {
   static native byte[] version();
   static native long addressOf(ByteBuffer buffer);
 
-  static native long loadPath(byte[] path);
+  static native long loadPath(byte[] path, boolean copy);
   static native long loadDescriptor(int descriptor, long offset, long bytes);
   static native long loadBuffer(ByteBuffer buffer, boolean inPlace);
   static native void freeModel(long model);
@@ -67,6 +67,8 @@ final class Native {
   /** It also forgets the buffers of takeOutput. */
   static native void releaseMemory(long predictor);
   static native void cancel(long predictor);
+  static native void suspend(long predictor);
+  static native void resume(long predictor);
   /** The oldest that has not been taken, or null. */
   static native byte[] takeMessage(long predictor);
   /** Gives its four texts with NUL between them, or null past the last. */

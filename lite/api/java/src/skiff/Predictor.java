@@ -171,6 +171,16 @@ public final class Predictor implements AutoCloseable {
     handle.ifAlive(Native::cancel);
   }
 
+  /** As {@link #cancel}, but later runs fail too, until {@link #resume}. It cannot miss a run. */
+  public void suspend() {
+    handle.ifAlive(Native::suspend);
+  }
+
+  /** From any thread. */
+  public void resume() {
+    handle.ifOpen(Native::resume);
+  }
+
   /** The kernels of the last run, and where each ran. */
   public synchronized List<Step> steps() {
     return handle.use(predictor -> {
@@ -202,7 +212,7 @@ public final class Predictor implements AutoCloseable {
   @Override
   public void close() {
     handle.close();
-    cancel();
+    suspend();
   }
 
   private void setInput(long predictor, int index, Tensor tensor) {

@@ -11,7 +11,7 @@ public final class SkiffException extends RuntimeException {
     this.cancelled = cancelled;
   }
 
-  /** True if {@link Predictor#cancel} or {@link Predictor#close} ended the run. */
+  /** True if the Predictor's cancel, suspend or close ended the run. */
   public boolean isCancelled() {
     return cancelled;
   }
