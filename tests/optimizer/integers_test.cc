@@ -89,6 +89,18 @@ TEST(Integers, ABiasSurvivesWeightsThatAreZeroOrTiny) {
   ExpectMatchesHost(graph, {.kernel = "IntegerConv"});
 }
 
+TEST(Integers, AnAverageOverThreeAxesIsRescaledOnce) {
+  TestGraph g;
+  QuantizedGraph q(g);
+  Pool pool;
+  pool.kind = Pool::Kind::kAverage;
+  pool.kernel = {2, 2, 2};
+  pool.window = Window::Dense(3);
+  const ValueId x = g.In({1, 3, 4, 5, 6}, DataType::kUInt8);
+  const ValueId mean = g.Add(pool, {q.Floats(x, {0.02f, 100})});
+  ExpectWithinOneStep(g.Finish({g.Add(Quantize(Quantization{0.03f, 128}), {mean}), g.Add(pool, {x})}));
+}
+
 TEST(Integers, WeightsOffAnyGridStayFloat) {
   TestGraph g;
   QuantizedGraph q(g);
