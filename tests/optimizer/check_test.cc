@@ -71,8 +71,8 @@ TEST(SelfCheck, GivesUpOnAnEndlessLoop) {
   const ValueId next = body.Unary(kAbs, body.In({2}));
   Loop loop(1);
   loop.bodies = {std::make_shared<Graph>(body.Finish({body.b.Scalar(1, DataType::kBool), next}))};
-  const Graph graph = g.Finish({g.Add(
-      loop, {g.b.Scalar(Loop::kMaxTrips, DataType::kInt64), g.b.Scalar(1, DataType::kBool), g.In({2})})});
+  const Graph graph = g.Finish({g.Add(loop, {g.b.Scalar(Loop::kMaxTrips, DataType::kInt64),
+                                             g.b.Scalar(1, DataType::kBool), g.In({2})})});
   EXPECT_THAT(Checked(graph).skipped, HasSubstr("too long"));
 }
 

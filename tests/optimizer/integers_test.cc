@@ -98,7 +98,8 @@ TEST(Integers, AnAverageOverThreeAxesIsRescaledOnce) {
   pool.window = Window::Dense(3);
   const ValueId x = g.In({1, 3, 4, 5, 6}, DataType::kUInt8);
   const ValueId mean = g.Add(pool, {q.Floats(x, {0.02f, 100})});
-  ExpectWithinOneStep(g.Finish({g.Add(Quantize(Quantization{0.03f, 128}), {mean}), g.Add(pool, {x})}));
+  ExpectWithinOneStep(
+      g.Finish({g.Add(Quantize(Quantization{0.03f, 128}), {mean}), g.Add(pool, {x})}));
 }
 
 TEST(Integers, WeightsOffAnyGridStayFloat) {

@@ -83,7 +83,9 @@ def test_folder_of_checkpoints():
 
 
 @pytest.mark.parametrize("mistaken", ["model.skiff", "x.npy"])
-@pytest.mark.parametrize(("contents", "remedy"), [(POINTER, "git lfs pull"), (zipped("x"), "archive")], ids=["lfs", "zip"])
+@pytest.mark.parametrize(
+    ("contents", "remedy"), [(POINTER, "git lfs pull"), (zipped("x"), "archive")], ids=["lfs", "zip"]
+)
 def test_wrong_kind_of_file_to_run(mistaken, contents, remedy):
     convert(Model(op("Neg", fed(1, 3))).save())
     np.save("x.npy", X)
