@@ -79,15 +79,24 @@ TEST(Limits, APaddedImageIsATensor) {
               HasSubstr("its padded input: shape"));
 }
 
-TEST(Limits, AnImageIsMoreThanItsPadding) {
-  TestGraph g;
+TEST(Limits, AnImageOfOnlyPaddingIsConvolvedButNotPooled) {
+  const Tensor empty{.shape = {1, 0, 1, 2}};
   Conv conv;
+  Pool pool;
   conv.window = Window::Dense(2);
-  conv.window.pad_begin = conv.window.pad_end = {2, 2};
-  conv.groups = 4;
-  const Graph graph = g.Finish({g.Add(conv, {g.In({1, kOpen, 3, 4}), g.Weights({3, 3, 1, 4})})});
-  EXPECT_THAT(Refusal(OpenExecutor(graph, "cpu")->Run({{{.shape = {1, 0, 3, 4}}}})),
-              HasSubstr("a spatial size of 0 is too small"));
+  conv.window.pad_begin = conv.window.pad_end = {1, 0};
+  conv.groups = 2;
+  pool.window = conv.window;
+  pool.kernel = {2, 1};
+
+  TestGraph g, other;
+  const ValueId x = g.In({1, kOpen, 1, 2});
+  const auto convolved = OpenExecutor(
+      g.Finish({g.Add(conv, {x, g.Weights({1, 1, 1, 2}), g.Floats({2}, {3, 4})})}), "cpu");
+  Take(convolved->Run({&empty, 1}));
+  EXPECT_THAT(ElementsOf(convolved->output(0)), testing::ElementsAre(3, 4, 3, 4));
+  const auto pooled = OpenExecutor(other.Finish({other.Add(pool, {other.In({1, kOpen, 1, 2})})}));
+  EXPECT_THAT(Refusal(pooled->Run({&empty, 1})), HasSubstr("nothing to pool"));
 }
 
 TEST(Limits, ScalesAreFloat32) {

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -90,7 +91,7 @@ def test_a_copied_file_may_be_overwritten(network):
     x = np.ones((1, 16, 9, 32), np.float32)
     copied = skiff.load(network, copy=True)
     expected = copied.run(x)
-    with open(network, "wb"):
+    with Path(network).open("wb"):
         assert_same(copied.run(x), expected)
 
 

@@ -46,7 +46,7 @@ class Trial {
       }
       const std::vector<Tensor> inputs(samples.begin(), samples.end());
       const Status ran = judged.Run(inputs);
-      ASSERT_TRUE(ran.ok()) << ran.message();
+      ASSERT_TRUE(ran.ok()) << ran.message() << "\n" << Describe(judged, inputs);
       const Status agreed = host->Run(inputs);
       EXPECT_TRUE(agreed.ok()) << agreed.message();
       for (int i = 0; agreed.ok() && i < outputs(); ++i) {

@@ -79,6 +79,8 @@ struct Pool : OpOf<Pool> {
     SKIFF_TRY(window.Check(in[0].shape, kernel));
     out[0].shape = SKIFF_TRY(WindowedShape(in[0].shape, Measure(in), in[0].shape.back()));
     const int64_t image = in[0].shape.Product(1, in[0].rank() - 1);
+    SKIFF_REQUIRE(!in[0].shape.Sub(1, in[0].rank() - 1).Contains(0),
+                  "a spatial size of 0 has nothing to pool; use a larger input");
     SKIFF_REQUIRE(out[0].type != DataType::kUInt8 || kind == Kind::kMax ||
                       (adaptive ? image / kernel.Product() : std::min(image, kernel.Product())) <=
                           INT32_MAX / 255,

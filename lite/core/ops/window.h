@@ -71,8 +71,7 @@ inline Result<Shape> WindowedShape(const Shape& input, const Geometry& geometry,
   Shape shape{input[0]}, reach{input.back()};
   for (int i = 5 - input.size(); i < 3; ++i) {
     const WindowAxis& axis = geometry[i];
-    // Padding alone is no image.
-    SKIFF_REQUIRE(axis.in == kOpen || (axis.in > 0 && axis.out > 0), "a spatial size of ", axis.in,
+    SKIFF_REQUIRE(axis.in == kOpen || axis.out > 0, "a spatial size of ", axis.in,
                   " is too small for its window of ", axis.extent(), "; use a larger input");
     shape.push_back(axis.out);
     reach.push_back(

@@ -30,7 +30,7 @@ class SlidingKernel : public Kernel {
       RunBlock(call,
                {call.in()[0].as() + image * y_.in * x_.in * channels,
                 call.out().as() + first_pixel * channels, y_, x_, channels, rows.begin, rows.end,
-                columns.begin, columns.end, y_.in},
+                columns.begin, columns.end, std::max<int64_t>(y_.in, 1)},
                first_pixel);
     });
     return {};
