@@ -62,8 +62,9 @@ class Lifetimes {
                   graph.values[source.id].bytes() == graph.values[result].bytes() &&
                   graph.values[source.id].place == graph.values[result].place;
       for (const Node& node : step.nodes) {
-        for (ValueId other : node.inputs)
+        for (ValueId other : node.inputs) {
           free = free && (other == id || &OwnerOf(other) != &source);
+        }
       }
       if (!free) continue;
       Life& life = Of(result);

@@ -125,8 +125,9 @@ class Placer {
       if (!allowed(device->target())) continue;
       for (const KernelDef& kernel : backends_.kernels) {
         // A plug-in's kernel has no operator.
-        if ((kernel.op != op && kernel.op != nullptr) || kernel.target != device->target())
+        if ((kernel.op != op && kernel.op != nullptr) || kernel.target != device->target()) {
           continue;
+        }
         Site offer = site;
         offer.device = device.get();
         if (const auto limit = limits_.find({origin, &kernel}); limit != limits_.end()) {

@@ -66,10 +66,12 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # Interleaves the long chains of several vectors, which would overflow the core's own window.
   set_property(SOURCE cpu/simd/map.cc APPEND PROPERTY COMPILE_OPTIONS
     "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
+  # With 16 registers, GCC spills a tile's sums if it allocates them loop by loop.
+  set(unspilled $<$<CXX_COMPILER_ID:GNU>:-fira-region=one>)
   set(avx2 -mavx2 -mfma -mbmi -mbmi2)
   set(avx512 ${avx2} -mavx512f -mavx512vl -mavx512dq -mavx512bw)
   skiff_instruction_set(ssse3 ALL -mssse3)
-  skiff_instruction_set(avx2 ALL ${avx2})
+  skiff_instruction_set(avx2 ALL ${avx2} ${unspilled})
   skiff_instruction_set(avxvnni DOT ${avx2} -mavxvnni)
   skiff_instruction_set(avx512 ALL ${avx512})
   skiff_instruction_set(avx512vnni DOT ${avx512} -mavx512vnni)

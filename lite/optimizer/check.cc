@@ -205,8 +205,9 @@ class Judge {
     for (const Node& node : part.nodes) {
       for (ValueId id : node.outputs) writers[id] = &node;
     }
-    for (size_t i = 0; i < values.size(); ++i)
+    for (size_t i = 0; i < values.size(); ++i) {
       part.output_names[i] = writers[part.outputs[i]]->name;
+    }
     Runner tuned(SKIFF_TRY(Optimize(part, backends_.kernels)), backends_);
     SKIFF_TRY(tuned.Run(inputs_));
     return Compare(part, tuned);

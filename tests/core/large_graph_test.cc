@@ -30,8 +30,9 @@ TEST(LargeGraphs, DeclinedClaimsArePlacedAgainTogether) {
   ValueId x = g.In({kOpen, 2});
   const ValueId column = g.In({kOpen, 1}), swap = g.Floats({2, 2}, {0, 1, 1, 0});
   // The cpu target's product claims the sum, and then finds that it cannot broadcast a column.
-  for (int i = 0; i < kLayers; ++i)
+  for (int i = 0; i < kLayers; ++i) {
     x = g.Binary(Function::kAdd, g.Add(MatMul(), {x, swap}), column);
+  }
 
   Backends backends = Take(OpenBackends("cpu"));
   std::vector<KernelDef> kernels(backends.kernels.begin(), backends.kernels.end());

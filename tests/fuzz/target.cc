@@ -34,8 +34,8 @@ bool FeedOnLittleMemory(std::string_view input) {
   bool accepted = false;
   try {
     accepted = Feed(input);
-  } catch (
-      const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the API and programs report it.
+  } catch (const std::bad_alloc&) {
+    accepted = false;  // The API and the programs report it.
   }
   largest_block = SIZE_MAX;
   return accepted;

@@ -57,8 +57,9 @@ TEST(Index, AnIndexOutsideItsAxisIsAnError) {
       {kInt64, 3}, {kInt64, -4}, {kInt64, INT64_MIN}, {kInt64, int64_t{1} << 32},
       {kInt32, 3}, {kUInt64, -1}};
   std::vector<Backends> all{Take(OpenBackends("host")), Take(OpenBackends("cpu"))};
-  if (const auto turn = CurrentOpenClTurn())
+  if (const auto turn = CurrentOpenClTurn()) {
     all.push_back(Take(OpenBackends("opencl", "", turn->options)));
+  }
   for (const Backends& backends : all) {
     for (int which = 0; which < 4; ++which) {
       for (auto [type, index] : kOutside) {

@@ -221,8 +221,9 @@ class Grower {
     const float scale = 1.7f / std::sqrt(static_cast<float>(shape.Product(0, shape.size() - 1)));
     if (OneIn(16)) return g_.Unary(kAffine, tracker_.In({shape, shape}), scale);
     std::vector<float> elements(quantized_ ? 0 : shape.Product());
-    for (float& element : elements)
+    for (float& element : elements) {
       element = static_cast<float>(g_.Between(-999, 999)) * scale / 999;
+    }
     const ValueId made = quantized_ ? q_.Weights(shape, OneIn(3)) : g_.Floats(shape, elements);
     tracker_.ShapesOf(made);
     weights_.push_back(made);

@@ -23,10 +23,12 @@ TEST(Networks, TakeThePathsThatTheyClaim) {
     ASSERT_OK(predictor.Open(model));
     ASSERT_OK(predictor.Run(Inputs(model, 12).tensors));
     std::string kernels;
-    for (size_t i = 0; const skiff_step* step = predictor.step(i); ++i)
+    for (size_t i = 0; const skiff_step* step = predictor.step(i); ++i) {
       kernels += lite::Cat(step->kernel, "; ");
-    for (const std::string& kernel : network.kernels)
+    }
+    for (const std::string& kernel : network.kernels) {
       EXPECT_THAT(kernels, testing::HasSubstr(kernel));
+    }
   }
 }
 

@@ -145,8 +145,9 @@ void Winograd::RunBlock(const Call& call, const Epilogue& epilogue, int64_t task
   const WinogradTiles::Axis &down = y_.pieces[0].input, &across = x_.pieces[0].input;
   for (int point = 0; point < y_.Output().end * kInputSide; ++point) {
     const int row = point / kInputSide, column = point % kInputSide;
-    if (row >= down.first && row < down.end && column >= across.first && column < across.end)
+    if (row >= down.first && row < down.end && column >= across.first && column < across.end) {
       continue;
+    }
     std::fill_n(scratch + at_.products + point * at_.product_step, at_.product_step, 0.0f);
   }
   float* points = scratch;

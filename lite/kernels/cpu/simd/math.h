@@ -45,8 +45,9 @@ HWY_INLINE V Tanh(V x) {
   const V square = x * x, power = BoundedExp(Splat(-2) * hn::Abs(x));
   V sum = Splat(0.0164680081f);
 #pragma GCC unroll 3
-  for (const float c : {-0.0526863288f, 0.133209191f, -0.333329527f})
+  for (const float c : {-0.0526863288f, 0.133209191f, -0.333329527f}) {
     sum = hn::MulAdd(sum, square, Splat(c));
+  }
   return hn::IfThenElse(square < Splat(0.3f), hn::MulAdd(sum * square, x, x),
                         hn::CopySign(Divide(Splat(1) - power, Splat(1) + power), x));
 }
