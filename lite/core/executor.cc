@@ -352,6 +352,7 @@ Status Executor::Evaluate(Step& step) {
 
 Status Executor::GrowScratch(int64_t bytes) {
   if (bytes <= scratch_bytes_) return {};
+  bytes = RoundUp(bytes, sizeof(int64_t));  // An allocator may align a block only as its size is.
   for (auto& scratch : scratches_) scratch = SKIFF_TRY(DeviceOf(Target::kHost).Allocate(bytes));
   scratch_bytes_ = bytes;
   return {};

@@ -20,7 +20,6 @@ namespace skiff::lite::opencl {
 
 struct Driver {
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares that name.
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define SKIFF_DECLARE(name) decltype(&cl##name) name = nullptr;
   SKIFF_OPENCL_FUNCTIONS(SKIFF_DECLARE)
 #undef SKIFF_DECLARE

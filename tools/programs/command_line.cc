@@ -39,7 +39,7 @@ int Main(const Program& program, int argc, char** argv) {
       }
       program.run(flagged.empty() ? argv[1] : flagged);
     }
-    if (std::fflush(stdout) != 0) {
+    if (std::fflush(stdout) != 0 && errno != EPIPE) {  // A reader may stop early, as head does.
       Fail("cannot write to standard output ({})", std::generic_category().message(errno));
     }
     return 0;
