@@ -1,6 +1,8 @@
 // What is particular to ARM: tile sizes, and the operations that Highway lacks or defines loosely.
 #pragma once
 
+#include <type_traits>
+
 namespace skiff::lite::cpu::SKIFF_ISA {
 
 // Rows in a matrix tile of 1 to 4 vectors, to fit the registers, and the usual number of vectors.
