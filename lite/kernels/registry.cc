@@ -219,8 +219,7 @@ constexpr bool IsKept(const KernelDef& kernel) {
   if (kernel.target == kCpu && kernel.precision == Precision::kFloat16 && !KeepsTarget("fp16")) {
     return false;
   }
-  return kernel.op != nullptr && KeepsOperator(kernel.op->name) &&
-         KeepsTarget(NameOf(kernel.target));
+  return KeepsOperator(kernel.op->name) && KeepsTarget(NameOf(kernel.target));
 }
 
 constexpr auto kKernels = [] {
