@@ -37,6 +37,11 @@ endif()
 set(SKIFF_SMALL_CODE "$<$<CONFIG:Release>:${small}>")
 set(SKIFF_LEAN_CODE "$<$<CONFIG:Release>:${lean}>")
 
+# Parsing headers is most of the work on a target of many short sources.
+function(skiff_precompile target)
+  target_precompile_headers(${target} PRIVATE <cmath> <functional> <map> <set> ${ARGN})
+endfunction()
+
 if(ANDROID)
   add_link_options(LINKER:--icf=safe LINKER:--pack-dyn-relocs=android)
 endif()

@@ -78,6 +78,10 @@ add_executable(skiff_opencl_tests
   opencl/storage_test.cc opencl/tuning_test.cc)
 target_link_libraries(skiff_opencl_tests PRIVATE skiff_harness skiff_opencl_spy)
 
+foreach(tests skiff_harness skiff_tests skiff_kernel_tests skiff_opencl_tests)
+  skiff_precompile(${tests} <gmock/gmock.h> <harness/harness.h>)
+endforeach()
+
 if(NOT CMAKE_CROSSCOMPILING)
   add_subdirectory(fuzz)
 endif()

@@ -10,5 +10,6 @@ add_library(skiff_optimizer STATIC
 target_link_libraries(skiff_optimizer
   PUBLIC skiff_optimizer_headers skiff_core_headers
   PRIVATE skiff)
+skiff_precompile(skiff_optimizer <lite/core/builder.h> <lite/core/executor.h> <lite/core/ops/list.h>)
 
 add_subdirectory(quantizer)

@@ -7,12 +7,7 @@ if(SKIFF_LIBFUZZER)
   target_compile_options(skiff_fuzz_driver PRIVATE -fno-sanitize=all -O1)
   # target.cc has its own operator new.
   target_link_options(skiff_fuzz_driver INTERFACE -fsanitize=fuzzer -fno-sanitize-link-c++-runtime)
-  # The sanitizers are slow to compile with, so every other saving counts.
-  target_precompile_headers(skiff_importers PRIVATE
-    <filesystem> <map> <set> <lite/importers/lower/lower.h>)
-  foreach(library skiff_kernels skiff_optimizer)
-    target_precompile_headers(${library} PRIVATE <cmath> <functional> <map> <lite/core/kernel.h>)
-  endforeach()
+  skiff_precompile(skiff_kernels <lite/core/kernel.h>)  # Here all its sources have the same flags.
 else()
   target_sources(skiff_fuzz_driver PRIVATE replay.cc)
 endif()
