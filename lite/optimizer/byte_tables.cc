@@ -97,7 +97,8 @@ Result<std::optional<Levels>> ByteTables::LevelsOf(Builder& b, ValueId x) {
   const auto tiny = [&](float value) { return std::abs(value) < grid->scale / 2; };
   if (!IsByte(type) && (!bytes || !followed || std::ranges::all_of(values, tiny))) {
     grid = FindGrid(values);
-    if (!grid) return none;
+    // Nothing but zeros gives no scale, and a made-up one would round a layer's bias coarsely.
+    if (!grid || (followed && std::ranges::all_of(values, IsNothing))) return none;
     bytes = SKIFF_TRY(OnGrid(b, floats, *grid));
   }
   if (!bytes) return none;

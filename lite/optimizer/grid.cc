@@ -1,7 +1,5 @@
 #include "lite/optimizer/grid.h"
 
-#include <cmath>
-
 namespace skiff::lite {
 
 std::optional<uint8_t> LevelOf(float value, const Quantization& grid) {
@@ -22,7 +20,7 @@ std::optional<Quantization> FindGrid(std::span<const float> values) {
     high = std::max(high, value);
   }
   const float peak = std::max(-low, high);
-  if (peak < 1e-34f) return Quantization{1, 128};  // Any step would be denormal.
+  if (IsNothing(peak)) return Quantization{1, 128};
   // The largest value lies a whole number of steps from zero.
   for (const bool centred : {true, false}) {
     for (int steps = centred ? 128 : 255; steps >= (centred ? 1 : 128); --steps) {

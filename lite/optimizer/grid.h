@@ -2,6 +2,7 @@
 // floats, so that every rewrite can move and scale them, and their bytes are recovered from that.
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <span>
 #include <vector>
@@ -10,6 +11,9 @@
 #include "lite/core/tensor.h"
 
 namespace skiff::lite {
+
+// Whether any step of a grid that reached it would be denormal.
+inline bool IsNothing(float value) { return std::abs(value) < 1e-34f; }
 
 // The byte that stands for `value`, if one does to within rounding.
 std::optional<uint8_t> LevelOf(float value, const Quantization& grid);

@@ -89,6 +89,16 @@ TEST(Integers, ABiasSurvivesWeightsThatAreZeroOrTiny) {
   ExpectMatchesHost(graph, {.kernel = "IntegerConv"});
 }
 
+TEST(Integers, ABiasSurvivesAnInputThatIsAlwaysZero) {
+  TestGraph g;
+  const ValueId negative = QuantizedGraph(g).Floats(g.In({1, 2}, DataType::kUInt8), {0.02f, 255});
+  const ValueId y =
+      g.Add(MatMul(), {g.Unary(kClamp, negative, 0, 6), g.Floats({2, 2}, {9, 3, 3, 9}),
+                       g.Floats({2}, {0.37f, -0.61f})});
+  const auto tuned = RunOnSamples(Take(Optimize(g.Finish({y}), AllKernels())), "cpu");
+  EXPECT_EQ(ElementsOf(tuned->output(0)), (std::vector{0.37f, -0.61f}));
+}
+
 TEST(Integers, AnAverageOverThreeAxesIsRescaledOnce) {
   TestGraph g;
   QuantizedGraph q(g);
