@@ -1,4 +1,5 @@
 // The C API's predictors and thread pools.
+#include <chrono>
 #include <cstring>
 
 #include "handles.h"
@@ -16,6 +17,9 @@ struct skiff_predictor {
   Outputs outputs{*graph};
   decltype(skiff_options::log) log = nullptr;
   void* log_context = nullptr;
+  // The entropy differs between predictors, and between starts of the app.
+  Carried carried{(uint64_t{reinterpret_cast<uintptr_t>(this)} << 20) +
+                  std::chrono::system_clock::now().time_since_epoch().count()};
   std::unique_ptr<Executor> executor = {};
   std::string device = {};
   const opencl::Gpu* gpu = nullptr;  // The executor's, if it has one.
@@ -69,7 +73,8 @@ Status Open(skiff_predictor& predictor, const skiff_options& options) {
                                          .threads = options.threads,
                                          .profile = options.profile != 0,
                                          .cores = Text(options.cores, "big"),
-                                         .pool = options.pool ? options.pool->pool : nullptr}));
+                                         .pool = options.pool ? options.pool->pool : nullptr,
+                                         .carried = &predictor.carried}));
   predictor.log = options.log;
   predictor.log_context = options.log_context;
   if (!options.log) return {};
@@ -178,6 +183,8 @@ skiff_error* skiff_predictor_run_named(skiff_predictor* predictor, const char* c
     SKIFF_TRY(TakeInputs(*predictor, names, {inputs, count}));
     predictor->earlier_launches += skiff_predictor_launches(predictor);
     SKIFF_TRY(predictor->outputs.Run(*predictor->executor, predictor->inputs));
+    predictor->carried.variables = predictor->carried.next_variables;
+    ++predictor->carried.entropy;
     predictor->has_outputs = true;
     // The state has moved on, so a log that fails must not fail the run.
     if (predictor->log && predictor->executor->replanned()) {
@@ -208,7 +215,9 @@ skiff_error* skiff_predictor_bind_state(skiff_predictor* predictor, size_t outpu
 }
 
 void skiff_predictor_reset_state(skiff_predictor* predictor) {
-  if (predictor != nullptr) predictor->outputs.ResetState();
+  if (predictor == nullptr) return;
+  predictor->outputs.ResetState();
+  predictor->carried.variables.clear();
 }
 
 skiff_error* skiff_predictor_release_memory(skiff_predictor* predictor) {

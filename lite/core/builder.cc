@@ -1,7 +1,6 @@
 #include "lite/core/builder.h"
 
 #include "lite/core/ops/copy.h"
-#include "lite/core/ops/custom.h"
 #include "lite/core/ops/index.h"
 #include "lite/core/ops/reshape.h"
 
@@ -100,7 +99,7 @@ Result<std::vector<ValueId>> Builder::AddNode(std::shared_ptr<const Op> op,
   Node node{std::move(op), std::move(inputs), {}, name_};
   for (int i = 0; i < node.op->output_count(); ++i) node.outputs.push_back(graph_.Add({}));
   SKIFF_TRY(graph_.Infer(node));
-  if (!node.IsControlFlow() && !node.As<Custom>()) SKIFF_TRY(Fold(node));
+  if (node.op->info().foldable) SKIFF_TRY(Fold(node));
   if (!IsConstant(node.outputs[0])) Paste({&node, 1});
   return node.outputs;
 }

@@ -55,12 +55,13 @@ Status ControlFlow::RunIf(const Executor& outer, const Operands& in, const Node&
 }
 
 Status ControlFlow::RunLoop(const Executor& outer, const Operands& in, const Node& node) {
-  const int states = node.As<Loop>()->states, outputs = node.op->output_count();
+  const Loop& loop = *node.As<Loop>();
+  const int states = loop.states, outputs = loop.output_count();
   const Graph& graph = *node.op->bodies[0];
   buffers_.resize(outputs);
   for (int i = 0; i < outputs; ++i) {
     buffers_[i].clear();
-    results_[i].shape = Shape{0} + graph.values[graph.outputs[i + 1]].shape;
+    results_[i].shape = Shape{0} + loop.Row(i, graph.values[graph.outputs[i + 1]]);
     std::ranges::replace(results_[i].shape, kOpen, 0);
   }
 
@@ -76,7 +77,7 @@ Status ControlFlow::RunLoop(const Executor& outer, const Operands& in, const Nod
     SKIFF_TRY(body.Run(arguments_));  // Which copies the states that are its own outputs.
     going = SKIFF_TRY(IsTrue(body.output(0)));
     for (int i = 0; i < states; ++i) arguments_[i + 1] = body.output(i + 1);
-    for (int i = states; i < outputs; ++i) SKIFF_TRY(Collect(i, body.output(i + 1), trip));
+    for (int i = states; i < outputs; ++i) SKIFF_TRY(Collect(loop, i, body.output(i + 1), trip));
   }
 
   for (int i = 0; i < outputs; ++i) {
@@ -92,11 +93,12 @@ Status ControlFlow::RunLoop(const Executor& outer, const Operands& in, const Nod
   return {};
 }
 
-Status ControlFlow::Collect(size_t output, const Tensor& piece, int64_t trip) {
+Status ControlFlow::Collect(const Loop& loop, int output, const Tensor& piece, int64_t trip) {
   Shape& shape = results_[output].shape;
-  SKIFF_REQUIRE(trip == 0 || shape == Shape{trip} + piece.shape,
+  const Shape row = loop.Row(output, piece);
+  SKIFF_REQUIRE(trip == 0 || shape == Shape{shape[0]} + row,
                 "a value that it collects changes shape, to ", piece.shape);
-  shape = Shape{trip + 1} + piece.shape;
+  shape = Shape{shape[0] + (row.size() < piece.rank() ? piece.shape[0] : 1)} + row;
   SKIFF_TRY(CheckShape(shape));
   Append(buffers_[output], piece);
   return {};

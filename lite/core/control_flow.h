@@ -7,6 +7,7 @@
 namespace skiff::lite {
 
 class Executor;
+struct Loop;
 
 class ControlFlow {
  public:
@@ -23,7 +24,7 @@ class ControlFlow {
   Result<Executor*> Body(const Executor& outer, const Node& node, int index);
   Status RunIf(const Executor& outer, const Operands& in, const Node& node);
   Status RunLoop(const Executor& outer, const Operands& in, const Node& node);
-  Status Collect(size_t output, const Tensor& piece, int64_t trip);
+  Status Collect(const Loop& loop, int output, const Tensor& piece, int64_t trip);
 
   std::array<std::unique_ptr<Executor>, 2> bodies_;
   // Kept between runs, so that a repeated one allocates nothing.

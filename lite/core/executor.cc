@@ -111,7 +111,9 @@ Call Executor::CallOf(const Step& step) {
           trial_.alone() ? lone_pool_ : *options_.pool,
           scratches_,
           last_reader_,
-          static_cast<int>(&step - steps_.data())};
+          static_cast<int>(&step - steps_.data()),
+          options_.carried,
+          runs_};
 }
 
 Device& Executor::DeviceOf(Target target) const {

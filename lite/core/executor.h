@@ -21,6 +21,7 @@ struct ExecutorOptions {
   std::function<Status(const Call&)> observer = {};
   std::string cores = "unpinned";         // As ChooseSeats takes it.
   std::shared_ptr<ThreadPool> pool = {};  // Instead of `threads` and `cores`.
+  Carried* carried = nullptr;
 };
 
 inline bool IsLeftOut(const Tensor& input) { return input.rank() == 0 && input.data == nullptr; }

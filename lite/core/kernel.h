@@ -43,6 +43,13 @@ constexpr Target MemoryOf(Target target) {
   return target == Target::kCpu || target == Target::kPlugin ? Target::kHost : target;
 }
 
+// What a predictor carries from run to run. Without it every run is like the first, so that the
+// optimizer can compare them.
+struct Carried {
+  uint64_t entropy = 0;                             // For Noise. It differs in each run.
+  std::string variables = {}, next_variables = {};  // For Carry.
+};
+
 // The nodes that a kernel has claimed, and what it may use to run them.
 struct Call {
   const Graph& graph;
@@ -52,6 +59,8 @@ struct Call {
   std::span<const std::shared_ptr<void>> scratches;
   std::span<const int> last_readers = {};  // A step for each value, if the executor made the call.
   int step = 0;
+  Carried* carried = nullptr;
+  int64_t trip = 0;  // How many times the graph has run within the outermost graph's run.
 
   template <typename T>
   const T& op(int node = 0) const {

@@ -45,7 +45,9 @@ struct OpInfo {
   // Raised when the operator gains an attribute or a meaning that older releases lack.
   int version = 1;
   int outputs = 1;
-  int bodies = 0;
+  int16_t bodies = 0;
+  // Whether Skiff may compute it ahead of a run, once its inputs are known.
+  bool foldable = true;
 
   bool IsShaping(int input) const { return input < 32 && (shaping_inputs >> input & 1) != 0; }
 };

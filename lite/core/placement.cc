@@ -31,8 +31,8 @@ std::vector<Phase> FindPhases(const Graph& graph) {
       tabled(graph.values.size());
   const auto is_known = [&](ValueId id) { return known[id] || graph.values[id].constant; };
   for (const Node& node : graph.nodes) {
-    const bool result = node.As<ShapeOf>() || (!node.IsControlFlow() && !node.As<Custom>() &&
-                                               std::ranges::all_of(node.inputs, is_known));
+    const bool result = node.As<ShapeOf>() ||
+                        (node.op->info().foldable && std::ranges::all_of(node.inputs, is_known));
     for (ValueId id : node.outputs) known[id] = result;
   }
   std::vector<Phase> phases(graph.nodes.size());

@@ -12,13 +12,14 @@ set_source_files_properties(registry.cc ${opencl_kernels}
 # These plan, and hand whole blocks to the routines.
 set_source_files_properties(cpu/attention.cc cpu/broadcasting.cc cpu/caches.cc cpu/conv.cc
   cpu/conv_transpose.cc cpu/device.cc cpu/normalization.cc cpu/resampler.cc cpu/resize.cc
-  cpu/separable.cc cpu/winograd.cc cpu/bytes/conv.cc cpu/bytes/depthwise.cc host/recurrent.cc
+  cpu/separable.cc cpu/winograd.cc cpu/bytes/conv.cc cpu/bytes/depthwise.cc host/carried.cc
+  host/recurrent.cc
   PROPERTIES COMPILE_OPTIONS "${SKIFF_LEAN_CODE}")
 
 add_library(skiff_kernels OBJECT
   registry.cc
-  host/bytes.cc host/conv.cc host/copy.cc host/elementwise.cc host/fourier.cc host/index.cc
-  host/integer_conv.cc host/nms.cc
+  host/bytes.cc host/carried.cc host/conv.cc host/copy.cc host/elementwise.cc host/fourier.cc
+  host/index.cc host/integer_conv.cc host/nms.cc
   host/number.cc host/pool.cc host/recurrent.cc host/reduce.cc host/resize.cc host/sample.cc
   host/top_k.cc
   cpu/arg_max.cc cpu/blocking.cc cpu/conv.cc cpu/conv_shape.cc cpu/conv_transpose.cc cpu/copy.cc

@@ -76,6 +76,7 @@ constexpr KernelDef FpgaEdge(const OpInfo& op, decltype(KernelDef::create) creat
 #endif
 
 constexpr KernelDef kEveryKernel[] = {
+    {&Carry::kInfo, kHost, Stateless<host::RunCarry>},
     {&Concat::kInfo, kHost, host::CreateCopy},
     {&Conv::kInfo, kHost, Stateless<host::RunConv>},
     {&ConvTranspose::kInfo, kHost, Stateless<host::RunConv>},
@@ -95,6 +96,7 @@ constexpr KernelDef kEveryKernel[] = {
     {&Loop::kInfo, kHost, nullptr},
     {&MatMul::kInfo, kHost, Stateless<host::RunMatMul>},
     {&Nms::kInfo, kHost, host::CreateNms},
+    {&Noise::kInfo, kHost, Stateless<host::RunNoise>},
     {&Pad::kInfo, kHost, host::CreateCopy},
     {&Pool::kInfo, kHost, Stateless<host::RunPool>},
     {&Quantize::kInfo, kHost, Stateless<host::RunQuantize>},

@@ -45,7 +45,7 @@ Result<Graph> RewriteBodies(Graph graph, FunctionRef<Result<Graph>(const Graph&)
   for (Node& node : graph.nodes) {
     if (!node.IsControlFlow()) continue;
     std::shared_ptr<Op> op = std::make_shared<If>();
-    if (const auto* loop = node.As<Loop>()) op = std::make_shared<Loop>(loop->states);
+    if (const auto* loop = node.As<Loop>()) op = std::make_shared<Loop>(loop->states, loop->joined);
     for (const auto& body : node.op->bodies) {
       op->bodies.push_back(std::make_shared<Graph>(SKIFF_TRY(rewrite(*body))));
     }

@@ -63,6 +63,37 @@ MODELS = {
             more = Identity(go)  other = Neg(h)  next = Concat<axis = 1>(other, x)
         }}>
         z = Shape(y)""",
+    "tensor_only_appended_to_perhaps_never": f"""{ROWS}
+        trips = Sub(rows, one)
+        y, last, z = Loop(trips, yes, x, x) <body = g (int64 i, bool go, float[?,?] all, float[?,?] h)
+                => (bool more, float[?,?] longer, float[?,?] next, float total) {{
+            more = Identity(go)  next = Sin(h)  end = Unsqueeze(i, zeros)  part = Slice(next, zeros, end, ones)
+            long = Concat<axis = 1>(all, part, h)  longer = Concat<axis = -1>(long, x)
+            total = ReduceSum<keepdims = 0>(h)
+        }}>""",
+    "tensors_appended_to_and_read": f"""{ROWS}
+        y, z = Loop(rows, yes, x, x) <body = g (int64 i, bool go, float[?,?] a, float[?,?] b)
+                => (bool more, float[?,?] c, float[?,?] d) {{
+            more = Identity(go)  c = Concat<axis = 0>(a, x)  d = Concat<axis = 0>(b, c)
+        }}>""",
+    "tensor_appended_to_along_two_axes": f"""{ROWS}
+        y = Loop(one, yes, x) <body = g (int64 i, bool go, float[?,?] a) => (bool more, float[?,?] c) {{
+            more = Identity(go)  other = Neg(x)  wide = Concat<axis = 1>(other, other)
+            b = Concat<axis = 1>(a, x)  c = Concat<axis = 0>(b, wide)
+        }}>
+        z = Shape(y)""",
+    "ragged_list_appended_to_in_two_loops": f"""{ROWS}
+        first = SequenceConstruct(x)
+        list = Loop(rows, yes, first) <body = g (int64 i, bool go, seq(float[?,?]) a)
+                => (bool more, seq(float[?,?]) b) {{
+            more = Identity(go)
+            b = Loop(i, yes, a) <body = g (int64 j, bool on, seq(float[?,?]) c) => (bool again, seq(float[?,?]) d) {{
+                again = Identity(on)  end = Unsqueeze(j, zeros)  part = Slice(x, zeros, end)
+                d = SequenceInsert(c, part)
+            }}>
+        }}>
+        y = ConcatFromSequence<axis = 0>(list)
+        z = SequenceLength(list)""",
     "branch_in_a_loop_in_a_loop": f"""{ROWS}
         columns = Gather(shape, one)
         y, z = Loop(rows, yes, nothing) <body = g (int64 i, bool go, float a) => (bool more, float b, float[?] line) {{
@@ -138,6 +169,24 @@ MODELS = {
 def test_control_flow_matches_onnxruntime(name):
     model = Written("y, z", MODELS[name], x=X, **NUMBERS)
     assert_matches_reference(model, draw_at(model, *SIZES))
+
+
+@pytest.mark.parametrize(
+    ("kind", "first", "append", "result"),
+    [
+        ("seq(float[1,4])", "SequenceEmpty()", "SequenceInsert(old, x)", "ConcatFromSequence<axis = 0>(all)"),
+        ("float[?,4]", "Slice(x, zeros, zeros)", "Concat<axis = 0>(old, x)", "Identity(all)"),
+    ],
+)
+def test_appending_takes_no_more_work_in_later_trips(kind, first, append, result):
+    nodes = f"""first = {first}
+        all = Loop(trips, yes, first) <body = g (int64 i, bool go, {kind} old) => (bool more, {kind} new) {{
+            more = Identity(go)  new = {append} }}>
+        y = {result}"""
+    file = convert(Written("y", nodes, x=fed(1, 4), trips=integers(), zeros=[0], yes=True).save())
+    row = np.float32([[1, 2, 3, 4]])
+    # Copying the list in each of so many trips would move a terabyte.
+    assert_computes(file, [row, np.array(200_000)], [np.repeat(row, 200_000, 0)])
 
 
 def test_scan_of_opset_8_has_a_batch_axis():

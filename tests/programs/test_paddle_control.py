@@ -5,7 +5,7 @@ import pytest
 
 from operands import fed, integers
 from paddle_models import JSON, assert_file_matches_reference, exported, in_each_form, paddle, traced
-from programs import assert_refused
+from programs import assert_computes, assert_refused, convert
 
 control, arrays = paddle.static.nn, paddle.tensor
 ROWS, MANY = fed("n", 4), fed("one_then_many", 4)
@@ -104,6 +104,22 @@ class Decoder(paddle.nn.Layer):
 )
 def test_control_flow_matches_paddle(case, form):
     assert_file_matches_reference(case.save(form), case.operands)
+
+
+def repeated(x, count):
+    def body(_, array):
+        arrays.array_write(x, arrays.array_length(array), array)
+        return [array]
+
+    _, array = count_from_zero(count, body, arrays.array_write(x, paddle.zeros([], "int64")))
+    return arrays.manipulation.tensor_array_to_tensor(array, 0, True)[0]
+
+
+@in_each_form([exported("repeated", repeated, fed(4), integers())])
+def test_appending_takes_no_more_work_in_later_trips(case, form):
+    row = np.float32([1, 2, 3, 4])
+    # Copying the array in each of so many trips would move a terabyte.
+    assert_computes(convert(case.save(form)), [row, np.array(199_999)], [np.tile(row, (200_000, 1))])
 
 
 def unsupported_in_body(x):

@@ -153,10 +153,10 @@ def test_every_unsupported_node_is_listed_at_once():
     x = fed(3)
     body = Graph([x], [op("InsideBody", x)])
     branch = op("IF", op("FlexErf", fed(), types=bool), fed(3), thenSubgraphIndex=body, elseSubgraphIndex=body)
-    others = op("RANDOM_UNIFORM", [2], types=F32), op("ADD", fed(3), fed(3), fusedActivationFunction=SIGN_BIT)
+    others = op("MULTINOMIAL", fed(1, 3), 2), op("ADD", fed(3), fed(3), fusedActivationFunction=SIGN_BIT)
     result = call("skiff_opt", Model(branch, *others).save(), "--out=m.skiff")
     assert result.returncode == 1
-    for part in ["FlexErf", "without SELECT_TF_OPS", "InsideBody", "RANDOM_UNIFORM", "fused activation 5"]:
+    for part in ["FlexErf", "without SELECT_TF_OPS", "InsideBody", "MULTINOMIAL", "fused activation 5"]:
         assert part in result.stderr
 
 

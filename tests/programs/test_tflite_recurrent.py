@@ -1,11 +1,26 @@
 """The fused recurrent layers, subgraphs and variables, against LiteRT."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
+import skiff
 from operands import fed, integers, stored, weight
-from programs import assert_computes, assert_refused, convert
-from tflite_models import NONE, RELU, RELU6, TANH, Graph, Model, assert_matches_reference, op, reference, variable
+from programs import assert_computes, assert_refused, assert_same, convert
+from tflite_models import (
+    NONE,
+    RELU,
+    RELU6,
+    TANH,
+    Graph,
+    Model,
+    assert_matches_reference,
+    op,
+    reference,
+    references,
+    variable,
+)
 
 F32, I32 = np.float32, np.int32
 BATCH, FEATURES, UNITS = 2, 3, 4
@@ -179,6 +194,45 @@ START = op("CALL_ONCE", types=[], initSubgraphIndex=Graph([], [], [assign(stored
 
 def test_a_resource_variable_starts_as_call_once_sets_it():
     assert_matches_reference(Model(read(), effects=[START, assign(op("ADD", read(), fed(3)))]))
+
+
+def svdf():
+    return op("SVDF", fed(BATCH, FEATURES), stored(6, FEATURES), stored(6, 5), stored(3), variable(BATCH, 30), rank=2)
+
+
+STREAMS = {
+    "resource": lambda: Model(op("TANH", read()), effects=[START, assign(op("ADD", read(), fed(3)))]),
+    "one_step_layers": lambda: Model(
+        op("RNN", fed(BATCH, FEATURES), *rnn_operands(), fusedActivationFunction=TANH),
+        lstm("LSTM", fed(BATCH, FEATURES)),
+        svdf(),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", STREAMS)
+def test_a_streaming_model_goes_on_from_its_last_run(name):
+    model = STREAMS[name]()
+    path, rng = model.save(), np.random.default_rng(0)
+    stream = [[operand.draw(rng) for operand in model.inputs] for _ in range(6)]
+    expected = list(references(path, stream))
+    assert not np.allclose(expected[-1][0], reference(path, stream[-1])[0])
+    loaded = skiff.load(convert(path))
+    for _ in range(2):
+        for inputs, outputs in zip(stream, expected, strict=True):
+            assert_same(loaded.run(*inputs), outputs)
+            assert_same(loaded.clone().run(*stream[0]), expected[0])
+            with pytest.raises(skiff.Error):
+                loaded.run()
+            loaded.release_memory()
+        loaded.reset_state()
+
+
+def test_a_streaming_model_is_not_calibrated_as_if_it_had_no_past():
+    Path("samples").mkdir()
+    np.save("samples/x.npy", np.ones((BATCH, FEATURES), np.float32))
+    flags = "--out=m.skiff", "--precision=int8", "--calibration=samples"
+    assert_refused("skiff_opt", Model(svdf()).save(), *flags, naming="keeps variables between runs")
 
 
 def test_an_assignment_that_cannot_be_lowered_is_never_passed_over():

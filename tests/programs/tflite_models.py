@@ -229,16 +229,22 @@ class Model:
         return path
 
 
-def reference(path, inputs):
+def references(path, input_sets):
+    """From one interpreter, which keeps its variables from run to run."""
     interpreter = Interpreter(path, experimental_op_resolver_type=OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES)
     ports = [port["index"] for port in interpreter.get_input_details()]
-    for port, array in zip(ports, inputs, strict=True):
+    for port, array in zip(ports, input_sets[0], strict=True):
         interpreter.resize_tensor_input(port, array.shape)
     interpreter.allocate_tensors()
-    for port, array in zip(ports, inputs, strict=True):
-        interpreter.set_tensor(port, array)
-    interpreter.invoke()
-    return [np.asarray(interpreter.get_tensor(port["index"])) for port in interpreter.get_output_details()]
+    for inputs in input_sets:
+        for port, array in zip(ports, inputs, strict=True):
+            interpreter.set_tensor(port, array)
+        interpreter.invoke()
+        yield [np.asarray(interpreter.get_tensor(port["index"])) for port in interpreter.get_output_details()]
+
+
+def reference(path, inputs):
+    return next(references(path, [inputs]))
 
 
 def assert_matches_reference(model, input_sets=None):

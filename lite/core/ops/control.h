@@ -28,7 +28,8 @@ inline Status RequireArguments(const Operands& in, int first, const Graph& body,
 
 // Inputs: a condition, and the inputs of both bodies. The first body runs if it is true.
 struct If : OpOf<If> {
-  static constexpr OpInfo kInfo{.name = "If", .max_inputs = INT32_MAX, .bodies = 2};
+  static constexpr OpInfo kInfo{
+      .name = "If", .max_inputs = INT32_MAX, .bodies = 2, .foldable = false};
 
   int output_count() const override { return static_cast<int>(bodies[0]->outputs.size()); }
 
@@ -51,17 +52,27 @@ struct If : OpOf<If> {
 // The body takes the trip's number, the states and those values. It gives whether to go on, the
 // next states, and values to collect.
 // Outputs: the last states, and each collected value with the trips along a new first axis.
+// The last `joined` of them are instead joined along the first axis that they have.
 struct Loop : OpOf<Loop> {
-  static constexpr OpInfo kInfo{
-      .name = "Loop", .min_inputs = 2, .max_inputs = INT32_MAX, .bodies = 1};
+  static constexpr OpInfo kInfo{.name = "Loop",
+                                .min_inputs = 2,
+                                .max_inputs = INT32_MAX,
+                                .version = 2,
+                                .bodies = 1,
+                                .foldable = false};
   static constexpr int64_t kMaxTrips = 10'000'000;
 
-  int states = 0;
+  int states = 0, joined = 0;
 
   Loop() = default;
-  explicit Loop(int states) : states(states) {}
-  void Fields(Archive& archive) override { archive(states); }
+  explicit Loop(int states, int joined = 0) : states(states), joined(joined) {}
+  void Fields(Archive& archive) override { archive(states, joined); }
   int output_count() const override { return static_cast<int>(bodies[0]->outputs.size()) - 1; }
+  // What a collected value has after the axis that grows.
+  Shape Row(int output, const Tensor& piece) const {
+    const bool joins = output >= states && output_count() - output <= joined && piece.rank() > 0;
+    return piece.shape.Sub(joins, piece.rank());
+  }
 
   Status Infer(const Operands& in, std::span<Tensor> out) const override {
     const Graph& body = *bodies[0];
@@ -76,7 +87,7 @@ struct Loop : OpOf<Loop> {
       const Tensor& result = body.values[body.outputs[i + 1]];
       const Tensor& state = i < states ? body.values[body.inputs[i + 1]] : result;
       SKIFF_REQUIRE(Fits(state, result), "a state changes from ", state, " to ", result);
-      out[i] = {.type = state.type, .shape = Shape::Filled(i >= states, kOpen) + state.shape};
+      out[i] = {.type = state.type, .shape = Shape::Filled(i >= states, kOpen) + Row(i, state)};
     }
     return {};
   }

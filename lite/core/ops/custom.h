@@ -6,7 +6,8 @@ namespace skiff::lite {
 
 // An operator that the app supplies as a plug-in, which also fills in any open sizes.
 struct Custom : OpOf<Custom> {
-  static constexpr OpInfo kInfo{"Custom", 0, INT32_MAX};
+  static constexpr OpInfo kInfo{
+      .name = "Custom", .min_inputs = 0, .max_inputs = INT32_MAX, .foldable = false};
 
   struct Number {
     double value = 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lite/core/ops/bytes.h"
+#include "lite/core/ops/carry.h"
 #include "lite/core/ops/control.h"
 #include "lite/core/ops/conv.h"
 #include "lite/core/ops/copy.h"
@@ -12,6 +13,7 @@
 #include "lite/core/ops/integer_conv.h"
 #include "lite/core/ops/matmul.h"
 #include "lite/core/ops/nms.h"
+#include "lite/core/ops/noise.h"
 #include "lite/core/ops/pool.h"
 #include "lite/core/ops/recurrent.h"
 #include "lite/core/ops/reduce.h"
@@ -24,11 +26,11 @@ namespace skiff::lite {
 template <typename... Ops>
 struct OpList {};
 
-using AllOps =
-    OpList<Concat, Conv, ConvTranspose, Cumulate, Custom, Dequantize, DynamicMatMul, Elementwise,
-           Expand, Fourier, Gather, GatherElements, Guard, If, IntegerBinary, IntegerConv, Lookup,
-           Loop, MatMul, Nms, Pad, Pool, Quantize, Recurrent, Reduce, Regroup, Reinterpret, Reshape,
-           Resize, RoiAlign, Sample, Scatter, ShapeOf, Slice, Softmax, TopK, Transpose>;
+using AllOps = OpList<Carry, Concat, Conv, ConvTranspose, Cumulate, Custom, Dequantize,
+                      DynamicMatMul, Elementwise, Expand, Fourier, Gather, GatherElements, Guard,
+                      If, IntegerBinary, IntegerConv, Lookup, Loop, MatMul, Nms, Noise, Pad, Pool,
+                      Quantize, Recurrent, Reduce, Regroup, Reinterpret, Reshape, Resize, RoiAlign,
+                      Sample, Scatter, ShapeOf, Slice, Softmax, TopK, Transpose>;
 
 // Whether it is a convolution or a matrix product, of floats or bytes. Its weights come second.
 inline bool HasWeights(const Node& node) {

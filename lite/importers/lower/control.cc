@@ -1,7 +1,9 @@
 #include "lite/importers/lower/control.h"
 
+#include <ranges>
 #include <unordered_set>
 
+#include "lite/importers/lower/appends.h"
 #include "lite/importers/lower/shapes.h"
 
 namespace skiff::lite::lower {
@@ -10,6 +12,10 @@ namespace {
 Expr AsCondition(const Expr& x) {
   const Expr truth = Cast(x, DataType::kBool);
   return truth.count() == 1 ? truth : Reshaped(truth, {});
+}
+
+std::vector<ValueId> IdsOf(std::span<const Expr> tensors) {
+  return {std::from_range, tensors | std::views::transform(&Expr::id)};
 }
 
 // Items as control flow carries them: a sequence is two tensors.
@@ -77,11 +83,7 @@ struct Body {
     nodes = builder.Cut(first);
   }
 
-  std::vector<ValueId> Outputs() const {
-    std::vector<ValueId> ids(results.tensors.size());
-    std::ranges::transform(results.tensors, ids.begin(), &Expr::id);
-    return ids;
-  }
+  std::vector<ValueId> Outputs() const { return IdsOf(results.tensors); }
 
   Flat results;
   std::vector<Node> nodes;
@@ -92,8 +94,7 @@ struct Body {
 Exprs RunBodies(std::shared_ptr<Op> op, Exprs inputs, const Exprs& parameters,
                 std::initializer_list<const Body*> bodies) {
   Builder& b = inputs[0].builder();
-  std::vector<ValueId> read(parameters.size());
-  std::ranges::transform(parameters, read.begin(), &Expr::id);
+  std::vector<ValueId> read = IdsOf(parameters);
   for (const Body* body : bodies) AddFreeValues(b.values(), body->nodes, body->Outputs(), read);
   for (const Body* body : bodies) {
     op->bodies.push_back(
@@ -138,6 +139,57 @@ void Hoist(Builder& builder, Body& body, const Exprs& parameters) {
     if (!moves) varying.insert(node.outputs.begin(), node.outputs.end());
     return moves;
   });
+}
+
+// `first`, followed along `axis` by the rows that a loop has joined.
+Expr Extended(const Expr& first, int64_t axis, Expr rows) {
+  if (rows.shape().Sub(1, rows.rank()).Contains(kOpen)) {  // With no trips, open sizes come out 0.
+    const Expr own = Moved(first, axis, 0).DimList(1);
+    rows = Reshaped(rows, {rows.Dim(0), Where(Equal(rows.Dim(0), 0), own, rows.DimList(1))});
+  }
+  return Joined({first, Moved(rows, 0, axis)}, axis);
+}
+
+// Adds a Loop, and gives its last states and collected values. `inputs` are its first two, and the
+// `parameters` are the trip's number and the states.
+Exprs RunLoop(Exprs inputs, const Exprs& firsts, const Exprs& parameters, Body body) {
+  Builder& b = inputs[0].builder();
+  const std::vector<Append> appends =
+      FindAppends(b.values(), body.nodes, IdsOf(std::span(parameters).subspan(1)), body.Outputs());
+  Exprs kept{parameters[0]};
+  int joined = 0;
+  const Body ending(b, [&] {
+    const Exprs& given = body.results.tensors;
+    Items results{given[0]}, rows;
+    for (const auto& [i, append] : std::views::enumerate(appends)) {
+      Exprs pieces;
+      for (ValueId id : append.pieces) pieces.emplace_back(b, id);
+      if (pieces.empty()) {
+        inputs.push_back(firsts[i]);
+        kept.push_back(parameters[i + 1]);
+        results.emplace_back(given[i + 1]);
+      } else {
+        rows.emplace_back(Moved(Joined(pieces, append.axis), append.axis, 0));
+        ++joined;
+      }
+    }
+    results.append_range(given | std::views::drop(firsts.size() + 1));
+    results.append_range(rows);
+    return results;
+  });
+  if (ending.failure) Invalid(*ending.failure);
+  body.nodes.append_range(ending.nodes);
+  body.results = ending.results;
+
+  Exprs results = RunBodies(std::make_shared<Loop>(kept.size() - 1, joined), inputs, kept, {&body});
+  const Exprs rows(results.end() - joined, results.end());
+  results.erase(results.end() - joined, results.end());
+  auto next = rows.begin();
+  for (const auto& [i, append] : std::views::enumerate(appends)) {
+    if (append.pieces.empty()) continue;
+    results.insert(results.begin() + i, Extended(firsts[i], append.axis, *next++));
+  }
+  return results;
 }
 
 // The loop without the states that it only passes on. Some exporters carry weights that way, and
@@ -260,9 +312,8 @@ Items Repeat(const Expr& most_trips, const Items& states,
       return RepeatWithout(passed_on, most_trips, states, body, start);
     }
     Hoist(b, built, parameters);
-    Exprs inputs{Reshaped(ToInt64(most_trips), {}), AsCondition(start.value_or(always))};
-    inputs.insert(inputs.end(), first.tensors.begin(), first.tensors.end());
-    return first.With(RunBodies(std::make_shared<Loop>(count), inputs, parameters, {&built}));
+    const Exprs limits{Reshaped(ToInt64(most_trips), {}), AsCondition(start.value_or(always))};
+    return first.With(RunLoop(limits, first.tensors, parameters, std::move(built)));
   }
 }
 

@@ -5,6 +5,7 @@
 #include "lite/importers/lower/control.h"
 #include "lite/importers/lower/indexing.h"
 #include "lite/importers/lower/linear.h"
+#include "lite/importers/lower/noise.h"
 #include "lite/importers/lower/quantize.h"
 #include "lite/importers/lower/shapes.h"
 #include "lite/importers/lower/spatial.h"

@@ -72,6 +72,15 @@ Expr Sequence::Length() const {
   return packed_ ? packed_->shapes.Dim(0) : Scalar(*builder_, tensors_.size(), DataType::kInt64);
 }
 
+bool Sequence::IsLength(const Expr& index) const {
+  const Node* node = builder_->Producer(index.id());
+  while (node &&
+         (node->As<Regroup>() || node->As<Reshape>() || node->As<Gather>() || node->As<Slice>())) {
+    node = builder_->Producer(node->inputs[0]);
+  }
+  return packed_ && node && node->As<ShapeOf>() && node->inputs[0] == packed_->shapes.id();
+}
+
 Expr Sequence::At(const Expr& index) const {
   const Expr position = AsPosition(index, Length());
   if (!packed_ && position.constant()) {
@@ -109,6 +118,14 @@ Sequence Sequence::Spliced(const Expr& first, const Expr& last, const MaybeExpr&
                           OffsetAt(packed, end), with ? Flattened(*with) : with),
                    splice(packed.shapes, begin, end, with ? RowFor(with->DimList()) : with),
                    with ? Common(packed.common, std::optional(with->shape())) : packed.common});
+}
+
+// Written without the length, so that a loop can tell that it only appends.
+Sequence Sequence::Appended(const Expr& tensor) const {
+  if (!packed_) return Spliced(Length(), Length(), tensor);
+  return Sequence({Joined({Cast(packed_->elements, tensor.type()), Flattened(tensor)}, 0),
+                   Joined({packed_->shapes, RowFor(tensor.DimList())}, 0),
+                   Common(packed_->common, std::optional(tensor.shape()))});
 }
 
 Expr Sequence::Join(int64_t axis, bool new_axis) const {

@@ -26,11 +26,13 @@ class Sequence {
   static Sequence Cut(const Expr& x, int64_t axis, const Expr& sizes, bool drop_axis);
 
   Expr Length() const;
+  // Whether `index` was computed as that length.
+  bool IsLength(const Expr& index) const;
   Expr At(const Expr& index) const;
   // With the tensors from `first` to before `last` replaced by `with`, if there is one. Positions
   // past the end mean the end.
   Sequence Spliced(const Expr& first, const Expr& last, const MaybeExpr& with) const;
-  Sequence Appended(const Expr& tensor) const { return Spliced(Length(), Length(), tensor); }
+  Sequence Appended(const Expr& tensor) const;
   Expr Join(int64_t axis, bool new_axis) const;
   Packed Pack() const;
 

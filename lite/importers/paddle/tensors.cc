@@ -50,7 +50,17 @@ Results Eye(N n) {
   return Cast(OneHot(Iota(rows), Where(columns < 0, rows, columns)), n.Type());
 }
 
+Seed SeedOf(N n) { return n.Integer("seed", 0) != 0 ? Seed(n.Integer("seed", 0)) : Seed(); }
+
+Results UniformNoise(N n) {
+  Require(n.Integer("diag_num", 0) == 0, "it sets a diagonal; export the model without diag_num");
+  constexpr DataType kFloat = DataType::kFloat32;
+  return Cast(Uniform(n.ListAt(0), SeedOf(n), n.Number(1, -1, kFloat), n.Number(2, 1, kFloat)),
+              n.Type());
+}
+
 Results Write(const Sequence& array, const Expr& x, const Expr& index) {
+  if (array.IsLength(index)) return array.Appended(x);
   const Expr at =
       Guarded(index, ToInt64(index) <= array.Length(), "it writes past the end of a tensor array");
   return array.Spliced(at, at + 1, x);
@@ -103,12 +113,14 @@ Rules TensorRules() {
       {"fill_constant_batch_size_like full_batch_size_like", "Input value", FullBatch},
       {"full_int_array", "", SKIFF_RULE(Cast(List(n.Integers("value")).In(n.b), n.Type()))},
       {"full_with_tensor", "Value Shape", SKIFF_RULE(Expanded(Filler(n, 0), n.ListAt(1)))},
+      {"gaussian gaussian_random", "ShapeTensor|ShapeTensorList|shape", SKIFF_RULE(Cast(Normal(n.ListAt(0), SeedOf(n), n.Real("mean", 0), n.Real("std", 1)), n.Type()))},
       {"is_empty", "X", SKIFF_RULE(Equal(Flattened(n[0]).Dim(0), 0))},
       {"linspace", "Start Stop Num", Linspace},
       {"numel size", "Input", SKIFF_RULE(Flattened(n[0]).Dim(0))},
       {"select_input", "X Mask", SelectInput},
       {"shape", "Input", SKIFF_RULE(Cast(n[0].DimList(), DataType::kInt32))},
       {"shape64", "Input", SKIFF_RULE(n[0].DimList())},
+      {"uniform uniform_random", "ShapeTensor|ShapeTensorList|shape min max", UniformNoise},
       {"write_to_array", "X I", WriteToArray},
   };
   // clang-format on

@@ -1,5 +1,4 @@
-// Operators that call subgraphs, and resource variables. Each run starts as a model's first does:
-// CALL_ONCE sets the variables, and what is assigned to them lasts until the run ends.
+// Operators that call subgraphs, and resource variables.
 #include "lite/importers/tflite/frame.h"
 
 namespace skiff::lite::tflite {
@@ -60,20 +59,36 @@ Results VarHandle(N n) {
   const std::string name = Cat(std::string(container.begin(), container.end()), "/",
                                std::string(own.begin(), own.end()));
   auto& resources = n.frame.model.resources;
-  const auto named = [&](const auto& resource) { return resource.first == name; };
-  if (std::ranges::none_of(resources, named)) resources.emplace_back(name, std::nullopt);
-  return Scalar(n.b, std::ranges::find_if(resources, named) - resources.begin(), DataType::kInt32);
+  if (!std::ranges::contains(resources, name, &Resource::name)) resources.push_back({name});
+  return Scalar(n.b, std::ranges::find(resources, name, &Resource::name) - resources.begin(),
+                DataType::kInt32);
 }
 
-MaybeExpr& Variable(N n) {
+Resource& ResourceOf(N n) {
   auto& resources = n.frame.model.resources;
   const int64_t handle = n[0].AsInteger();
   Require(handle >= 0 && handle < std::ssize(resources), "its variable does not exist");
-  return resources[handle].second;
+  return resources[handle];
+}
+
+// What it assigns is constant, unless a run changes it for the next.
+Results CallOnce(N n) {
+  Model& model = n.frame.model;
+  if (n.frame.in_body) Unsupported("it is inside a loop or branch; convert the model again");
+  n.frame.Call(n.options.Field(0, 0), {}, false);
+  for (Resource& resource : model.resources) {
+    resource.fresh = resource.value.has_value();
+    if (resource.fresh && model.streamed.contains(resource.name)) {
+      resource.value = model.variables.Recall(resource.name, *resource.value);
+    }
+  }
+  return {};
 }
 
 Results ReadVariable(N n) {
-  if (const MaybeExpr& value = Variable(n)) return *value;
+  Resource& resource = ResourceOf(n);
+  resource.read_fresh |= resource.fresh;
+  if (resource.value) return *resource.value;
   if (n.frame.model.effect_lost) throw Skipped("");
   Unsupported(
       "it reads a variable that nothing in this run has set; freeze the model's variables, ",
@@ -84,7 +99,11 @@ Results AssignVariable(N n) {
   if (n.frame.in_body) {
     Unsupported("it sets a variable inside a loop or branch; pass the value in and out instead");
   }
-  Variable(n) = n[1];
+  Resource& resource = ResourceOf(n);
+  resource.value = n[1];
+  resource.fresh = false;
+  if (resource.read_fresh) n.frame.model.streamed.insert(resource.name);
+  n.frame.model.variables.Set(resource.name, *resource.value);
   return {};
 }
 
@@ -93,7 +112,7 @@ Results AssignVariable(N n) {
 Rules ControlRules() {
   return {
       {"ASSIGN_VARIABLE", AssignVariable},
-      {"CALL_ONCE", SKIFF_RULE(n.frame.Call(n.options.Field(0, 0), {}, false))},
+      {"CALL_ONCE", CallOnce},
       {"IF", IfElse},
       {"READ_VARIABLE", ReadVariable},
       {"STABLEHLO_CASE", SKIFF_RULE(TensorsOf(Case(n, 0)))},

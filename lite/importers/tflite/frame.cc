@@ -45,6 +45,11 @@ bool IsDynamic(const std::string& type, N n) {
       n.inputs, [&](int tensor) { return tensor != -1 && IsQuantized(n.frame.Declared(tensor)); });
 }
 
+// Unlike any resource's name, which has a slash.
+std::string KeyOf(const stored::Tensor& variable) {
+  return Cat(reinterpret_cast<intptr_t>(&variable));
+}
+
 Results KeepCustom(const std::string& type, N n) {
   Exprs inputs;
   for (int i = 0; i < std::ssize(n.inputs); ++i) {
@@ -110,6 +115,10 @@ Expr SourceNode::Imaginary(int i) const {
 
 MaybeExpr SourceNode::State(int i) const {
   const bool zero = DeclaredInput(i).is_variable() && !frame.real_.Has(Cat(inputs[i]));
+  // A layer that takes one step in each run is of no use unless its state lasts.
+  if (zero && !frame.in_body && IsAmong(frame.TypeOf(source), {"LSTM", "RNN", "SVDF"})) {
+    return frame.model.variables.Recall(KeyOf(DeclaredInput(i)), (*this)[i]);
+  }
   return zero ? std::nullopt : MaybeExpr((*this)[i]);
 }
 
@@ -119,6 +128,7 @@ void SourceNode::SetState(int i, const Expr& value) const {
     Unsupported("it keeps a state inside a loop or branch; pass the state in and out instead");
   }
   frame.real_.Set(Cat(inputs[i]), value);
+  frame.model.variables.Set(KeyOf(DeclaredInput(i)), value);
 }
 
 std::string Frame::TypeOf(const stored::Operator& op) const {

@@ -5,15 +5,25 @@
 #include "lite/importers/conversion.h"
 #include "lite/importers/tflite/rules.h"
 #include "lite/importers/tflite/tensors.h"
+#include "lite/importers/tflite/variables.h"
 
 namespace skiff::lite::tflite {
+
+struct Resource {
+  std::string name;
+  MaybeExpr value = {};
+  // Whether it is as the run found it, and whether it has been read so.
+  bool fresh = false, read_fresh = false;
+};
 
 // What all the subgraphs share.
 struct Model {
   File file;
   Conversion conversion;
-  // The resource variables as they stand. A handle is a position in this list.
-  std::vector<std::pair<std::string, MaybeExpr>> resources = {};
+  // The resources that are read and then assigned, so that a run depends on the one before.
+  std::set<std::string>& streamed;
+  std::vector<Resource> resources = {};  // A handle is a position in this list.
+  Variables variables = {};
   bool effect_lost = false;  // An operator without outputs could not be lowered.
   std::set<int64_t> surveyed = {};
 };

@@ -46,11 +46,9 @@ void NoteQuantization(Graph& graph, size_t port, const stored::Tensor& tensor) {
   SetNote(graph, port, {scales[0], zeros.empty() ? 0 : static_cast<int32_t>(zeros[0])});
 }
 
-}  // namespace
-
-Imported ImportModel(const std::filesystem::path&, std::string_view bytes,
-                     const ImportOptions& options) {
-  Model model{File(bytes), Conversion(options)};
+Imported Lower(std::string_view bytes, const ImportOptions& options,
+               std::set<std::string>& streamed) {
+  Model model{File(bytes), Conversion(options), streamed};
   const stored::Signature* signature = FindSignature(model.file.model(), options.signature);
   Frame frame(model, signature ? signature->subgraph() : 0, false);
   const std::vector<int> inputs = ListOf(frame.graph.inputs());
@@ -77,13 +75,26 @@ Imported ImportModel(const std::filesystem::path&, std::string_view bytes,
         if (model.effect_lost) throw Skipped("");
         for (size_t i = 0; i < outputs.size(); ++i) {
           builder.SetName(output_names[i]);
-          builder.AddOutput(output_names[i], ToStored(results[i], frame.Declared(outputs[i])).id());
+          const Expr output = ToStored(results[i], frame.Declared(outputs[i]));
+          builder.AddOutput(output_names[i],
+                            (i == 0 ? model.variables.KeptWith(output) : output).id());
         }
       });
   size_t port = 0;
   for (const auto& tensors : {inputs, outputs}) {
     for (int tensor : tensors) NoteQuantization(imported.graph, port++, frame.Declared(tensor));
   }
+  return imported;
+}
+
+}  // namespace
+
+Imported ImportModel(const std::filesystem::path&, std::string_view bytes,
+                     const ImportOptions& options) {
+  // Which resources must last between runs is known only after a first reading.
+  std::set<std::string> streamed;
+  Imported imported = Lower(bytes, options, streamed);
+  if (!streamed.empty()) imported = Lower(bytes, options, streamed);
   return imported;
 }
 

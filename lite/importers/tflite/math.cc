@@ -105,6 +105,11 @@ Results Rfft2d(N n) {
   return Unstacked(y, -1);
 }
 
+Seed SeedOf(N n) {
+  const auto [first, second] = n.options.First(uint64_t{0}, uint64_t{0});
+  return first != 0 || second != 0 ? Seed(first + std::rotl(second, 32)) : Seed();
+}
+
 }  // namespace
 
 Expr Activated(const Expr& x, Activation activation) {
@@ -178,6 +183,8 @@ Rules MathRules() {
       {"PRELU", OfAll<kPRelu>},
       {"QUANTIZE",
        SKIFF_RULE(IsQuantized(n.DeclaredOutput()) ? n[0] : Rounded(n[0], n.DeclaredOutput()))},
+      {"RANDOM_STANDARD_NORMAL", SKIFF_RULE(Normal(n[0], SeedOf(n)))},
+      {"RANDOM_UNIFORM", SKIFF_RULE(Uniform(n[0], SeedOf(n)))},
       {"REAL", kSame},
       {"REDUCE_ALL", Reduction<Kind::kMin>},
       {"REDUCE_ANY", Reduction<Kind::kMax>},

@@ -1,4 +1,5 @@
-// Recurrent layers. Their states are variable tensors, which start each run at zero.
+// Recurrent layers. Their states are variable tensors. Those of whole sequences start each run at
+// zero, since Keras writes its stateless layers so.
 #include <cmath>
 
 #include "lite/importers/tflite/rules.h"

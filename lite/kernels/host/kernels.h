@@ -24,6 +24,8 @@ Status RunGatherElements(const Call& call);
 Status RunScatter(const Call& call);
 Status RunSample(const Call& call);
 Status RunRoiAlign(const Call& call);
+Status RunCarry(const Call& call);
+Status RunNoise(const Call& call);
 Status RunGuard(const Call& call);
 Status RunShapeOf(const Call& call);
 Status RunRelayout(const Call& call);

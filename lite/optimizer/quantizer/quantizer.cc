@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "lite/core/ops/carry.h"
 #include "lite/core/ops/recurrent.h"
 #include "lite/optimizer/compact.h"
 #include "lite/optimizer/passes.h"
@@ -83,6 +84,9 @@ Result<QuantizedGraph> QuantizeGraph(const Graph& source, const Samples& samples
   SKIFF_REQUIRE(!IsQuantized(source),
                 "it is quantized already; leave out --precision and --calibration, or start from "
                 "the float model");
+  SKIFF_REQUIRE(std::ranges::none_of(source.nodes, &Node::As<Carry>),
+                "it keeps variables between runs, which samples cannot calibrate; leave out "
+                "--calibration, or quantize it with its framework");
   const Graph graph = SKIFF_TRY(
       RoundOtherWeights(SKIFF_TRY(Canonicalize(source, backends.kernels)), backends.kernels));
   const std::vector<Unit> units = FindUnits(graph);
