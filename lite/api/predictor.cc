@@ -183,7 +183,7 @@ skiff_error* skiff_predictor_run_named(skiff_predictor* predictor, const char* c
     SKIFF_TRY(TakeInputs(*predictor, names, {inputs, count}));
     predictor->earlier_launches += skiff_predictor_launches(predictor);
     SKIFF_TRY(predictor->outputs.Run(*predictor->executor, predictor->inputs));
-    predictor->carried.variables = predictor->carried.next_variables;
+    predictor->carried.variables.swap(predictor->carried.next_variables);
     ++predictor->carried.entropy;
     predictor->has_outputs = true;
     // The state has moved on, so a log that fails must not fail the run.

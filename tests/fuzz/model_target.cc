@@ -62,9 +62,11 @@ Status RunTwice(const std::shared_ptr<Graph>& graph, Dice& dice) {
     SKIFF_REQUIRE(work < kMostWork, "enough");
     return {};
   };
-  const auto executor = SKIFF_TRY(Executor::Create(
-      graph,
-      {.backends = backends, .separate_tensors = dice.Below(4) > 0, .observer = count_work}));
+  Carried carried;
+  const auto executor = SKIFF_TRY(Executor::Create(graph, {.backends = backends,
+                                                           .separate_tensors = dice.Below(4) > 0,
+                                                           .observer = count_work,
+                                                           .carried = &carried}));
   Status status;
   for (int run = 0; run < 2; ++run) {
     std::vector<Value> inputs;
@@ -72,6 +74,7 @@ Status RunTwice(const std::shared_ptr<Graph>& graph, Dice& dice) {
       inputs.push_back(SKIFF_TRY(MakeInput(graph->values[id], *host, dice)));
     }
     status = executor->Run(std::vector<Tensor>(inputs.begin(), inputs.end()));
+    carried.variables.swap(carried.next_variables);
     for (int i = 0; status.ok() && i < std::ssize(graph->outputs); ++i) {
       const Tensor& output = executor->output(i);
       const Tensor& declared = graph->values[graph->outputs[i]];

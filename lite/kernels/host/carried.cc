@@ -23,6 +23,7 @@ Status RunCarry(const Call& call) {
     std::string& next = call.carried->next_variables;
     next.clear();
     for (int i = 1; i < in.size(); ++i) next.append(in[i].as<char>(), in[i].bytes());
+    call.carried->variables.reserve(next.size());  // The two swap after each run.
   } else if (call.carried) {
     const int64_t offset = call.op<Carry>().offset;
     std::string& last = call.carried->variables;
