@@ -16,6 +16,7 @@ namespace {
 
 constexpr Target kHost = Target::kHost, kCpu = Target::kCpu;
 using host::Stateless;
+constexpr int kLeftOut = INT32_MAX;  // As a cost, it drops a kernel from the table.
 
 constexpr KernelDef CpuConv(const OpInfo& op, decltype(KernelDef::create) create,
                             decltype(KernelDef::claim) claim, int cost) {
@@ -32,8 +33,7 @@ constexpr KernelDef CpuConv(const OpInfo& op, decltype(KernelDef::create) create
 // A kernel for a pattern of nodes. A library that is tailored without the pattern leaves it out.
 // Of several that are willing, the first wins.
 consteval KernelDef Fusion(std::string_view pattern, KernelDef kernel) {
-  if (!KeepsOperator(pattern)) kernel.op = nullptr;
-  kernel.cost = -1;
+  kernel.cost = KeepsOperator(pattern) ? -1 : kLeftOut;
   return kernel;
 }
 
@@ -75,46 +75,21 @@ constexpr KernelDef FpgaEdge(const OpInfo& op, decltype(KernelDef::create) creat
 }
 #endif
 
-constexpr KernelDef kEveryKernel[] = {
-    {&Carry::kInfo, kHost, Stateless<host::RunCarry>},
-    {&Concat::kInfo, kHost, host::CreateCopy},
-    {&Conv::kInfo, kHost, Stateless<host::RunConv>},
-    {&ConvTranspose::kInfo, kHost, Stateless<host::RunConv>},
-    {&Cumulate::kInfo, kHost, Stateless<host::RunCumulate>},
-    {&Dequantize::kInfo, kHost, Stateless<host::RunDequantize>},
-    {&DynamicMatMul::kInfo, kHost, Stateless<host::RunDynamicMatMul>},
-    {&Elementwise::kInfo, kHost, Stateless<host::RunElementwise>},
-    {&Expand::kInfo, kHost, host::CreateCopy},
-    {&Fourier::kInfo, kHost, host::CreateFourier},
-    {&Gather::kInfo, kHost, Stateless<host::RunGather>},
-    {&GatherElements::kInfo, kHost, Stateless<host::RunGatherElements>},
-    {&Guard::kInfo, kHost, Stateless<host::RunGuard, true>},
-    {&If::kInfo, kHost, nullptr},
-    {&IntegerBinary::kInfo, kHost, Stateless<host::RunIntegerBinary>},
-    {&IntegerConv::kInfo, kHost, Stateless<host::RunIntegerConv>},
-    {&Lookup::kInfo, kHost, Stateless<host::RunLookup>},
-    {&Loop::kInfo, kHost, nullptr},
-    {&MatMul::kInfo, kHost, Stateless<host::RunMatMul>},
-    {&Nms::kInfo, kHost, host::CreateNms},
-    {&Noise::kInfo, kHost, Stateless<host::RunNoise>},
-    {&Pad::kInfo, kHost, host::CreateCopy},
-    {&Pool::kInfo, kHost, Stateless<host::RunPool>},
-    {&Quantize::kInfo, kHost, Stateless<host::RunQuantize>},
-    {&Recurrent::kInfo, kHost, host::CreateRecurrent},
-    {&Reduce::kInfo, kHost, Stateless<host::RunReduce>},
-    {&Regroup::kInfo, kHost, host::CreateCopy},
-    {&Reinterpret::kInfo, kHost, host::CreateCopy},
-    {&Relayout::kInfo, kHost, Stateless<host::RunRelayout>},
-    {&Reshape::kInfo, kHost, host::CreateCopy},
-    {&Resize::kInfo, kHost, Stateless<host::RunResize>},
-    {&RoiAlign::kInfo, kHost, Stateless<host::RunRoiAlign>},
-    {&Sample::kInfo, kHost, Stateless<host::RunSample>},
-    {&Scatter::kInfo, kHost, Stateless<host::RunScatter, true>},
-    {&ShapeOf::kInfo, kHost, Stateless<host::RunShapeOf>},
-    {&Slice::kInfo, kHost, host::CreateCopy},
-    {&Softmax::kInfo, kHost, Stateless<host::RunSoftmax>},
-    {&TopK::kInfo, kHost, host::CreateTopK},
-    {&Transpose::kInfo, kHost, host::CreateCopy},
+template <typename T>
+consteval KernelDef OnHost() {
+  if constexpr (std::derived_from<T, CopyOp>) {
+    return {&T::kInfo, kHost, host::CreateCopy};
+  } else if constexpr (T::kInfo.bodies > 0) {
+    return {&T::kInfo, kHost, nullptr};
+  } else if constexpr (std::same_as<T, Custom>) {
+    return {.op = &T::kInfo, .target = kHost, .create = nullptr, .cost = kLeftOut};
+  } else {
+    return {&T::kInfo, kHost, host::KernelOf<T>};
+  }
+}
+
+constexpr KernelDef kOtherKernels[] = {
+    OnHost<Relayout>(),
 
     {&Concat::kInfo, kCpu, cpu::CreateCopy, cpu::ClaimCopy},
 #if defined(__aarch64__)
@@ -132,8 +107,7 @@ constexpr KernelDef kEveryKernel[] = {
            {&Elementwise::kInfo, kCpu, cpu::CreateNormalization, cpu::ClaimNormalization}),
     {&Elementwise::kInfo, kCpu, cpu::CreateElementwise, cpu::ClaimElementwise},
     {&Expand::kInfo, kCpu, cpu::CreateCopy, cpu::ClaimCopy},
-    {&Gather::kInfo, kCpu,
-     Stateless<host::RunGather>},  // Threaded copies of rows: nothing to tune.
+    {&Gather::kInfo, kCpu, host::KernelOf<Gather>},  // Threaded copies of rows: nothing to tune.
     {&IntegerBinary::kInfo, kCpu, cpu::CreateByteBinary},
     CpuConv(IntegerConv::kInfo, cpu::CreateByteDepthwise, cpu::ClaimByteDepthwise, 1),
     CpuConv(IntegerConv::kInfo, cpu::CreateByteConv, cpu::ClaimByteConv, 2),
@@ -221,14 +195,17 @@ constexpr bool IsKept(const KernelDef& kernel) {
   if (kernel.target == kCpu && kernel.precision == Precision::kFloat16 && !KeepsTarget("fp16")) {
     return false;
   }
-  return KeepsOperator(kernel.op->name) && KeepsTarget(NameOf(kernel.target));
+  return kernel.cost != kLeftOut && KeepsOperator(kernel.op->name) &&
+         KeepsTarget(NameOf(kernel.target));
 }
 
-constexpr auto kKernels = [] {
-  std::array<KernelDef, std::ranges::count_if(kEveryKernel, IsKept)> kept{};
-  std::ranges::copy_if(kEveryKernel, kept.begin(), IsKept);
+constexpr auto kKernels = []<typename... Ops>(OpList<Ops...>) {
+  using std::ranges::copy_if, std::ranges::count_if;
+  constexpr KernelDef kOnHost[] = {OnHost<Ops>()...};
+  std::array<KernelDef, count_if(kOnHost, IsKept) + count_if(kOtherKernels, IsKept)> kept{};
+  copy_if(kOtherKernels, copy_if(kOnHost, kept.begin(), IsKept).out, IsKept);
   return kept;
-}();
+}(AllOps());
 
 }  // namespace
 

@@ -59,3 +59,12 @@ def test_the_example_names_a_photos_colour():
     model = convert("colour.onnx", "--picture=rgb", "--mean=120", "--deviation=58")
     lines = succeed("classify", model, "green.ppm", "labels.txt").splitlines()
     assert [line.split() for line in lines[:3]] == [["100.0%", "green"], ["0.0%", "blue"], ["0.0%", "red"]]
+
+
+def test_a_tailored_table_of_kernels_compiles():
+    """Only `tools/test --full` builds and runs a whole tailored library."""
+    flags = [f"-DSKIFF_BUILD_{part}=OFF" for part in ["IMPORTERS", "TESTS", "TOOLS"]]
+    models = f"-DSKIFF_MODELS={ROOT}/tests/core/format_1.skiff"
+    output_of("cmake", "-S", ROOT, "-B", "tailored", "-GNinja", *flags, models, "-DSKIFF_TARGETS=cpu")
+    output_of("cmake", "--build", "tailored", "--target", "lite/kernels/CMakeFiles/skiff_kernels.dir/registry.cc.o")
+    assert list(Path("tailored").rglob("registry.cc.o"))

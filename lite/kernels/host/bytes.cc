@@ -5,6 +5,7 @@
 #include "lite/kernels/host/quantized.h"
 
 namespace skiff::lite::host {
+namespace {
 
 Status RunQuantize(const Call& call) {
   const Tensor& in = call.in()[0];
@@ -43,6 +44,28 @@ Status RunIntegerBinary(const Call& call) {
     out.as<uint8_t>()[i] = Requantize(sum, op.multiplier, op.range);
   }
   return {};
+}
+
+}  // namespace
+
+template <>
+std::unique_ptr<Kernel> KernelOf<Dequantize>() {
+  return Stateless<RunDequantize>();
+}
+
+template <>
+std::unique_ptr<Kernel> KernelOf<IntegerBinary>() {
+  return Stateless<RunIntegerBinary>();
+}
+
+template <>
+std::unique_ptr<Kernel> KernelOf<Lookup>() {
+  return Stateless<RunLookup>();
+}
+
+template <>
+std::unique_ptr<Kernel> KernelOf<Quantize>() {
+  return Stateless<RunQuantize>();
 }
 
 }  // namespace skiff::lite::host

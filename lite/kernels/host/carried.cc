@@ -14,8 +14,6 @@ uint64_t Drawn(uint64_t key, uint64_t n) {
   return x ^ x >> 31;
 }
 
-}  // namespace
-
 Status RunCarry(const Call& call) {
   const Operands in = call.in();
   Tensor given = in[0];
@@ -43,6 +41,18 @@ Status RunNoise(const Call& call) {
     out[i] = static_cast<float>(static_cast<int32_t>(Drawn(key, i) >> (64 - kBits))) / (1 << kBits);
   }
   return {};
+}
+
+}  // namespace
+
+template <>
+std::unique_ptr<Kernel> KernelOf<Carry>() {
+  return Stateless<RunCarry>();
+}
+
+template <>
+std::unique_ptr<Kernel> KernelOf<Noise>() {
+  return Stateless<RunNoise>();
 }
 
 }  // namespace skiff::lite::host

@@ -30,8 +30,6 @@ int64_t SourceOf(const WindowAxis& axis, int64_t position, int64_t tap, bool tra
   return source >= 0 && source < axis.in ? source : -1;
 }
 
-}  // namespace
-
 Status RunConv(const Call& call) {
   const Operands in = call.in();
   const auto& op = call.op<ConvBase>();
@@ -97,6 +95,23 @@ Status RunMatMul(const Call& call) {
         }
       });
   return {};
+}
+
+}  // namespace
+
+template <>
+std::unique_ptr<Kernel> KernelOf<Conv>() {
+  return Stateless<RunConv>();
+}
+
+template <>
+std::unique_ptr<Kernel> KernelOf<ConvTranspose>() {
+  return Stateless<RunConv>();
+}
+
+template <>
+std::unique_ptr<Kernel> KernelOf<MatMul>() {
+  return Stateless<RunMatMul>();
 }
 
 }  // namespace skiff::lite::host

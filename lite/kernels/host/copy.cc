@@ -1,5 +1,7 @@
 // Kernels that only move elements.
 #include "lite/core/ops/control.h"
+#include "lite/core/ops/convert.h"
+#include "lite/core/ops/index.h"
 #include "lite/core/ops/region.h"
 #include "lite/kernels/host/kernels.h"
 
@@ -30,10 +32,6 @@ class Copy final : public Kernel {
   }
 };
 
-}  // namespace
-
-std::unique_ptr<Kernel> CreateCopy() { return Create<Copy>(); }
-
 Status RunGuard(const Call& call) {
   const Operands in = call.in();
   SKIFF_REQUIRE(std::count(in[1].as<char>(), in[1].as<char>() + in[1].count(), 0) == 0,
@@ -50,6 +48,25 @@ Status RunShapeOf(const Call& call) {
 Status RunRelayout(const Call& call) {
   ChangeLayout(call.in()[0], call.out());
   return {};
+}
+
+}  // namespace
+
+std::unique_ptr<Kernel> CreateCopy() { return Create<Copy>(); }
+
+template <>
+std::unique_ptr<Kernel> KernelOf<Guard>() {
+  return Stateless<RunGuard, true>();
+}
+
+template <>
+std::unique_ptr<Kernel> KernelOf<Relayout>() {
+  return Stateless<RunRelayout>();
+}
+
+template <>
+std::unique_ptr<Kernel> KernelOf<ShapeOf>() {
+  return Stateless<RunShapeOf>();
 }
 
 }  // namespace skiff::lite::host

@@ -4,6 +4,7 @@
 #include "lite/kernels/host/number.h"
 
 namespace skiff::lite::host {
+namespace {
 
 Status RunElementwise(const Call& call) {
   const std::vector<Instruction>& program = call.op<Elementwise>().program;
@@ -41,6 +42,13 @@ Status RunElementwise(const Call& call) {
         }
       });
   return {};
+}
+
+}  // namespace
+
+template <>
+std::unique_ptr<Kernel> KernelOf<Elementwise>() {
+  return Stateless<RunElementwise>();
 }
 
 }  // namespace skiff::lite::host

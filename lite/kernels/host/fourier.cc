@@ -148,6 +148,9 @@ class FourierKernel final : public Kernel {
 
 }  // namespace
 
-std::unique_ptr<Kernel> CreateFourier() { return Create<FourierKernel>(); }
+template <>
+std::unique_ptr<Kernel> KernelOf<Fourier>() {
+  return Create<FourierKernel>();
+}
 
 }  // namespace skiff::lite::host

@@ -51,8 +51,6 @@ void ForTargets(const Tensor& x, int64_t axis, const Tensor& indices, const Shap
   }
 }
 
-}  // namespace
-
 Status RunGather(const Call& call) {
   const Tensor &x = call.in()[0], &indices = call.in()[1];
   const int64_t axis = call.op<Gather>().axis, length = x.shape[axis], count = indices.count();
@@ -82,6 +80,22 @@ Status RunGatherElements(const Call& call) {
   return {};
 }
 
+Status RunScatter(const Call& call) {
+  const Tensor &updates = call.in()[2], &out = call.out();
+  const int64_t size = SizeOf(out.type);
+  return ScatterWith(call, false, [&](Function combine, int64_t to, int64_t from) {
+    if (combine == Function::kCast) {
+      Move(out.as<char>() + to * size, updates.as<char>() + from * size, size);
+    } else if (combine == Function::kAdd && out.type == DataType::kFloat32) {
+      out.as()[to] += updates.as()[from];
+    } else {
+      Write(out, to, Apply(combine, Read(out, to), Read(updates, from)));
+    }
+  });
+}
+
+}  // namespace
+
 Status ScatterWith(const Call& call, bool by_rows,
                    FunctionRef<void(Function, int64_t, int64_t)> update) {
   constexpr Function kCombine[] = {Function::kCast, Function::kAdd, Function::kMul, Function::kMax,
@@ -98,18 +112,19 @@ Status ScatterWith(const Call& call, bool by_rows,
   return {};
 }
 
-Status RunScatter(const Call& call) {
-  const Tensor &updates = call.in()[2], &out = call.out();
-  const int64_t size = SizeOf(out.type);
-  return ScatterWith(call, false, [&](Function combine, int64_t to, int64_t from) {
-    if (combine == Function::kCast) {
-      Move(out.as<char>() + to * size, updates.as<char>() + from * size, size);
-    } else if (combine == Function::kAdd && out.type == DataType::kFloat32) {
-      out.as()[to] += updates.as()[from];
-    } else {
-      Write(out, to, Apply(combine, Read(out, to), Read(updates, from)));
-    }
-  });
+template <>
+std::unique_ptr<Kernel> KernelOf<Gather>() {
+  return Stateless<RunGather>();
+}
+
+template <>
+std::unique_ptr<Kernel> KernelOf<GatherElements>() {
+  return Stateless<RunGatherElements>();
+}
+
+template <>
+std::unique_ptr<Kernel> KernelOf<Scatter>() {
+  return Stateless<RunScatter, true>();
 }
 
 }  // namespace skiff::lite::host

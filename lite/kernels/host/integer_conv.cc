@@ -16,8 +16,6 @@ void AddRow(int x, const ByteWeights& w, int64_t row, int64_t column, int64_t co
   for (int64_t i = 0; i < count; ++i) sums[i] += x * w.offsets.as<int8_t>()[column + i];
 }
 
-}  // namespace
-
 Status RunIntegerConv(const Call& call) {
   const auto& op = call.op<IntegerConv>();
   const Tensor& in = call.in()[0];
@@ -63,6 +61,25 @@ Status RunIntegerConv(const Call& call) {
   return {};
 }
 
+Status RunDynamicMatMul(const Call& call) {
+  const Operands in = call.in();
+  const ByteWeights w = DynamicMatMul::Weights(in);
+  const bool whole = call.op<DynamicMatMul>().whole_range;
+  const Quantization shared = GridOver(in[0].as(), whole ? in[0].count() : 0);
+  call.pool.For(call.out().count() / w.columns(), w.weights.count() * kScalarCost,
+                [&](int64_t begin, int64_t end, int) {
+                  for (int64_t row = begin; row < end; ++row) {
+                    const float* x = in[0].as() + row * w.rows();
+                    MultiplyDynamically(x, whole ? shared : GridOver(x, w.rows()), w,
+                                        in[DynamicMatMul::kBias].as(), 0, w.columns(),
+                                        call.out().as() + row * w.columns());
+                  }
+                });
+  return {};
+}
+
+}  // namespace
+
 Quantization GridOver(const float* x, int64_t count) {
   Extremes extremes;
   for (const float value : std::span(x, count)) extremes.Include({value, value});
@@ -86,21 +103,14 @@ void MultiplyDynamically(const float* x, const Quantization& grid, const ByteWei
   }
 }
 
-Status RunDynamicMatMul(const Call& call) {
-  const Operands in = call.in();
-  const ByteWeights w = DynamicMatMul::Weights(in);
-  const bool whole = call.op<DynamicMatMul>().whole_range;
-  const Quantization shared = GridOver(in[0].as(), whole ? in[0].count() : 0);
-  call.pool.For(call.out().count() / w.columns(), w.weights.count() * kScalarCost,
-                [&](int64_t begin, int64_t end, int) {
-                  for (int64_t row = begin; row < end; ++row) {
-                    const float* x = in[0].as() + row * w.rows();
-                    MultiplyDynamically(x, whole ? shared : GridOver(x, w.rows()), w,
-                                        in[DynamicMatMul::kBias].as(), 0, w.columns(),
-                                        call.out().as() + row * w.columns());
-                  }
-                });
-  return {};
+template <>
+std::unique_ptr<Kernel> KernelOf<DynamicMatMul>() {
+  return Stateless<RunDynamicMatMul>();
+}
+
+template <>
+std::unique_ptr<Kernel> KernelOf<IntegerConv>() {
+  return Stateless<RunIntegerConv>();
 }
 
 }  // namespace skiff::lite::host

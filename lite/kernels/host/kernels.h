@@ -5,35 +5,11 @@
 
 namespace skiff::lite::host {
 
-Status RunConv(const Call& call);
-Status RunMatMul(const Call& call);
-Status RunIntegerConv(const Call& call);
-Status RunDynamicMatMul(const Call& call);
-Status RunIntegerBinary(const Call& call);
-Status RunQuantize(const Call& call);
-Status RunDequantize(const Call& call);
-Status RunLookup(const Call& call);
-Status RunPool(const Call& call);
-Status RunReduce(const Call& call);
-Status RunSoftmax(const Call& call);
-Status RunResize(const Call& call);
-Status RunElementwise(const Call& call);
-Status RunCumulate(const Call& call);
-Status RunGather(const Call& call);
-Status RunGatherElements(const Call& call);
-Status RunScatter(const Call& call);
-Status RunSample(const Call& call);
-Status RunRoiAlign(const Call& call);
-Status RunCarry(const Call& call);
-Status RunNoise(const Call& call);
-Status RunGuard(const Call& call);
-Status RunShapeOf(const Call& call);
-Status RunRelayout(const Call& call);
+// Each operator's source defines this for it, and the registry finds it by AllOps.
+template <typename Op>
+std::unique_ptr<Kernel> KernelOf();
+// The one kernel of every operator that only moves data.
 std::unique_ptr<Kernel> CreateCopy();
-std::unique_ptr<Kernel> CreateFourier();
-std::unique_ptr<Kernel> CreateNms();
-std::unique_ptr<Kernel> CreateRecurrent();
-std::unique_ptr<Kernel> CreateTopK();
 
 // Makes a kernel of a function. If it works in place, its output may be its first input.
 class StatelessKernel final : public Kernel {

@@ -117,6 +117,9 @@ Status NmsKernel::Run(const Call& call) {
   return {};
 }
 
-std::unique_ptr<Kernel> CreateNms() { return Create<NmsKernel>(); }
+template <>
+std::unique_ptr<Kernel> KernelOf<Nms>() {
+  return Create<NmsKernel>();
+}
 
 }  // namespace skiff::lite::host

@@ -25,8 +25,6 @@ void PoolBytes(const Pool& op, const uint8_t* corner, const Shape& window, const
   }
 }
 
-}  // namespace
-
 Status RunPool(const Call& call) {
   const auto& op = call.op<Pool>();
   const Tensor& in = call.in()[0];
@@ -62,6 +60,13 @@ Status RunPool(const Call& call) {
     }
   }
   return {};
+}
+
+}  // namespace
+
+template <>
+std::unique_ptr<Kernel> KernelOf<Pool>() {
+  return Stateless<RunPool>();
 }
 
 }  // namespace skiff::lite::host

@@ -171,6 +171,9 @@ class ScalarRecurrent final : public RecurrentKernel {
 
 }  // namespace
 
-std::unique_ptr<Kernel> CreateRecurrent() { return Create<ScalarRecurrent>(); }
+template <>
+std::unique_ptr<Kernel> KernelOf<Recurrent>() {
+  return Create<ScalarRecurrent>();
+}
 
 }  // namespace skiff::lite::host

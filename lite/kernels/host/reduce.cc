@@ -28,8 +28,6 @@ double LogAddExp(double a, double b) {
   return std::max(a, b) + std::log1p(std::exp(-std::abs(a - b)));
 }
 
-}  // namespace
-
 Status RunReduce(const Call& call) {
   constexpr Function kCombine[] = {Function::kAdd, Function::kAdd, Function::kMax, Function::kMin,
                                    Function::kMul};
@@ -94,6 +92,23 @@ Status RunSoftmax(const Call& call) {
     }
   }
   return {};
+}
+
+}  // namespace
+
+template <>
+std::unique_ptr<Kernel> KernelOf<Cumulate>() {
+  return Stateless<RunCumulate>();
+}
+
+template <>
+std::unique_ptr<Kernel> KernelOf<Reduce>() {
+  return Stateless<RunReduce>();
+}
+
+template <>
+std::unique_ptr<Kernel> KernelOf<Softmax>() {
+  return Stateless<RunSoftmax>();
 }
 
 }  // namespace skiff::lite::host

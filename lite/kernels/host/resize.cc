@@ -23,8 +23,6 @@ int32_t Sample(const uint8_t* x, std::span<const Resize::Tap> taps, const int64_
          Sample(x + taps[0].high * *strides, taps.subspan(1), strides + 1) * weight;
 }
 
-}  // namespace
-
 Status RunResize(const Call& call) {
   const auto& op = call.op<Resize>();
   const Operands in = call.in();
@@ -50,6 +48,13 @@ Status RunResize(const Call& call) {
                                           op.rescale.multiplier / kTotal, op.rescale.range);
   }
   return {};
+}
+
+}  // namespace
+
+template <>
+std::unique_ptr<Kernel> KernelOf<Resize>() {
+  return Stateless<RunResize>();
 }
 
 }  // namespace skiff::lite::host

@@ -113,8 +113,6 @@ void AlignBin(const Call& call, int64_t bin) {
   }
 }
 
-}  // namespace
-
 Status RunSample(const Call& call) {
   const auto& op = call.op<Sample>();
   const Tensor &x = call.in()[0], &points = call.in()[1];
@@ -151,6 +149,18 @@ Status RunRoiAlign(const Call& call) {
                   for (; bin < end; ++bin) AlignBin(call, bin);
                 });
   return {};
+}
+
+}  // namespace
+
+template <>
+std::unique_ptr<Kernel> KernelOf<RoiAlign>() {
+  return Stateless<RunRoiAlign>();
+}
+
+template <>
+std::unique_ptr<Kernel> KernelOf<Sample>() {
+  return Stateless<RunSample>();
 }
 
 }  // namespace skiff::lite::host

@@ -68,6 +68,9 @@ class TopKKernel final : public Kernel {
 
 }  // namespace
 
-std::unique_ptr<Kernel> CreateTopK() { return Create<TopKKernel>(); }
+template <>
+std::unique_ptr<Kernel> KernelOf<TopK>() {
+  return Create<TopKKernel>();
+}
 
 }  // namespace skiff::lite::host
