@@ -1,5 +1,6 @@
 add_library(skiff_api OBJECT abi.cc outputs.cc picture.cc plugins.cc predictor.cc)
-set_source_files_properties(picture.cc plugins.cc PROPERTIES COMPILE_OPTIONS "${SKIFF_SMALL_CODE}")
+set_source_files_properties(abi.cc picture.cc plugins.cc predictor.cc
+  PROPERTIES COMPILE_OPTIONS "${SKIFF_SMALL_CODE}")
 target_compile_definitions(skiff_api PRIVATE SKIFF_VERSION="${PROJECT_VERSION}")
 target_include_directories(skiff_api PRIVATE include)
 target_link_libraries(skiff_api PRIVATE skiff_kernels_headers)

@@ -13,9 +13,9 @@ add_library(skiff_core OBJECT
   mapped_file.cc memory_plan.cc model_reader.cc model_writer.cc
   compact_constant.cc half_safety.cc islands.cc placement.cc port_notes.cc shape.cc status.cc tensor.cc thread_pool.cc
   ${generated}/model_generated.h)
-set_source_files_properties(cores.cc executor_report.cc mapped_file.cc port_notes.cc status.cc
-  PROPERTIES COMPILE_OPTIONS "${SKIFF_SMALL_CODE}")
-set_source_files_properties(arena.cc builder.cc control_flow.cc executor.cc half_safety.cc
-  islands.cc model_reader.cc placement.cc PROPERTIES COMPILE_OPTIONS "${SKIFF_LEAN_CODE}")
+set_source_files_properties(cores.cc executor_report.cc half_safety.cc islands.cc mapped_file.cc
+  port_notes.cc status.cc PROPERTIES COMPILE_OPTIONS "${SKIFF_SMALL_CODE}")
+set_source_files_properties(arena.cc builder.cc control_flow.cc executor.cc
+  model_reader.cc placement.cc PROPERTIES COMPILE_OPTIONS "${SKIFF_LEAN_CODE}")
 target_include_directories(skiff_core SYSTEM PRIVATE ${generated})
 target_link_libraries(skiff_core PUBLIC skiff_core_headers PRIVATE skiff_flatbuffers)

@@ -13,7 +13,7 @@ set_source_files_properties(registry.cc ${opencl_kernels}
 set_source_files_properties(cpu/attention.cc cpu/broadcasting.cc cpu/caches.cc cpu/conv.cc
   cpu/conv_transpose.cc cpu/device.cc cpu/normalization.cc cpu/resampler.cc cpu/resize.cc
   cpu/separable.cc cpu/winograd.cc cpu/bytes/conv.cc cpu/bytes/depthwise.cc host/carried.cc
-  host/recurrent.cc
+  host/copy.cc host/nms.cc host/recurrent.cc host/top_k.cc
   PROPERTIES COMPILE_OPTIONS "${SKIFF_LEAN_CODE}")
 
 add_library(skiff_kernels OBJECT
