@@ -217,6 +217,21 @@ Graph QuantizedOperators() {
   return g.Finish({g.Add(Concat(0), parts)});
 }
 
+Graph StreamingOperators() {
+  TestGraph body, g;
+  body.In({}, DataType::kInt64);
+  Noise noise;
+  noise.stream = 7;
+  noise.seeded = true;
+  Loop loop(0, 1);
+  loop.bodies = {std::make_shared<Graph>(body.Finish(
+      {body.b.Scalar(1, DataType::kBool), body.Add(noise, {body.b.Integers({2, 3})})}))};
+  const ValueId rows =
+      g.Add(loop, {g.b.Scalar(2, DataType::kInt64), g.b.Scalar(1, DataType::kBool)});
+  const ValueId sum = g.Binary(Function::kAdd, rows, g.Add(Carry(), {g.In({4, 3})}));
+  return g.Finish({g.Add(Carry(), {sum, sum})});
+}
+
 std::string CompactFile() {
   return std::string(
       WriteModel(Take(PrepareForKernels(QuantizedOperators(), AllKernels())), FindCompact).view);
@@ -226,6 +241,7 @@ std::string CompactFile() {
 TEST(ModelFile, ReleasedFilesStillOpenAndRun) {
   for (const auto& [name, graph] :
        {std::pair("format_1", EveryOperator()), std::pair("format_1_further", FurtherOperators()),
+        std::pair("format_1_streaming", StreamingOperators()),
         std::pair("format_2", QuantizedOperators())}) {
     const Graph stored = Take(LoadModel(Cat(SKIFF_TESTS_DIR, "/core/", name, ".skiff")));
     const Value input = SampleInput(stored.values[stored.inputs.at(0)], 1, 0);

@@ -114,7 +114,7 @@ void Define(nb::module_& module) {
 
   nb::class_<Predictor>(module, "Predictor")
       .def(nb::init<>())
-      .def("reset_state", ResetState, "Sets each bound state to zeros.")
+      .def("reset_state", ResetState, "Starts bound states and variables afresh.")
       .def("release_memory", ReleaseMemory, "Frees the working memory until the next run.")
       .def("cancel", &Predictor::Cancel, "Makes a run on another thread raise Cancelled.")
       .def("suspend", &Predictor::Suspend, "As cancel, and so does every run until resume.")

@@ -278,6 +278,7 @@ class Predictor {
   Status BindState(const std::string& output, const std::string& input) {
     return BindState(model_.FindOutput(output), model_.FindInput(input));
   }
+  // Also gives a TFLite model's own variables their first values.
   void ResetState() { skiff_predictor_reset_state(predictor_.get()); }
 
   // Frees the outputs and all working memory, but keeps the state. The next run is as slow as a

@@ -33,7 +33,7 @@ class Predictor:
         """As `run`, but writes each output into its array in `out`, unless that is None."""
 
     def reset_state(self) -> None:
-        """Sets each bound state to zeros."""
+        """Starts bound states and variables afresh."""
 
     def release_memory(self) -> None:
         """Frees the working memory until the next run."""
