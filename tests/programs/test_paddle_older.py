@@ -161,6 +161,17 @@ RUN_BY_PADDLE = [
     Case("expand", X=A, expand_times=[2, 3]),
     Case("sum", X=(A, B, A)),
     Case("shuffle_channel", X=noise(1, 6, 2, 2), group=2),
+    # With boxes for each class, this first version has no slot for the images' counts.
+    Case(
+        "multiclass_nms",
+        BBoxes=Spans(np.linspace(0, 1, 72, dtype=np.float32).reshape(9, 2, 4) + np.float32([0, 0, 0.3, 0.3])),
+        Scores=Spans(np.abs(X.rows[:, :2])),
+        background_label=-1,
+        score_threshold=0.1,
+        nms_top_k=9,
+        keep_top_k=9,
+        nms_threshold=0.3,
+    ),
 ]
 
 DIFFERENCES = np.abs(A - B)

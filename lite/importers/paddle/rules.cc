@@ -32,8 +32,7 @@ Variable SourceNode::Declared(int i) const {
 }
 
 Expr SourceNode::Offsets(int i) const {
-  const bool has = i < std::ssize(inputs) && !inputs[i].names.empty() &&
-                   scope.Has(OffsetsName(inputs[i].names[0]));
+  const bool has = !inputs[i].names.empty() && scope.Has(OffsetsName(inputs[i].names[0]));
   return has ? scope.Get(OffsetsName(inputs[i].names[0])).tensor() : List{}.In(b);
 }
 

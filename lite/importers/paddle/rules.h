@@ -7,6 +7,15 @@
 
 namespace skiff::lite::paddle {
 
+// A rule may serve several signatures, so a slot past the end is an empty one.
+template <typename T>
+struct ByPlace : std::vector<T> {
+  const T& operator[](size_t i) const {
+    static const T kEmpty{};
+    return i < this->size() ? this->at(i) : kEmpty;
+  }
+};
+
 // Inputs and outputs go by their places in the rule's signature.
 struct SourceNode : Attributes {
   struct Input {
@@ -17,9 +26,9 @@ struct SourceNode : Attributes {
   Builder& b;
   const Scope& scope;
   const Program& program;
-  std::vector<Input> inputs = {};
-  std::vector<Names> outputs = {};  // A name is empty if nothing reads it.
-  std::optional<int> part = {};     // Which part of a complex input is being lowered.
+  ByPlace<Input> inputs = {};
+  ByPlace<Names> outputs = {};   // A name is empty if nothing reads it.
+  std::optional<int> part = {};  // Which part of a complex input is being lowered.
 
   bool Given(int i) const { return !inputs[i].names.empty() || inputs[i].attribute; }
   // These two require the input.

@@ -101,7 +101,7 @@ Results Concatenate(N n) {
   Exprs owners, lengths;
   for (const std::string& name : n.inputs[0].names) {
     SourceNode one = n;
-    one.inputs[0].names = {name};
+    one.inputs.front().names = {name};
     const Spans spans = Spans::Of(one, 0);
     owners.push_back(spans.Owners());
     lengths.push_back(spans.Lengths());
