@@ -50,10 +50,19 @@ CASES = {
 }
 
 
-def assert_independent(draws):
-    """Here and below, a right answer passes all but once in a million million times."""
+# The default bounds, in standard errors, are wide enough for unseeded noise never to fail by chance.
+def assert_independent(draws, bound=8):
     draws = np.reshape(draws, (len(draws), -1))
-    assert np.abs(np.corrcoef(draws) - np.eye(len(draws))).max() < 8 * draws.shape[1] ** -0.5
+    assert np.abs(np.corrcoef(draws) - np.eye(len(draws))).max() < bound * draws.shape[1] ** -0.5
+
+
+def assert_distributed(drawn, distribution, share_bound=4, lag_bound=12):
+    assert list(drawn.shape) == SHAPE
+    unit = drawn.size**-0.5
+    shares = np.array([distribution(value) for value in np.sort(drawn, axis=None)])
+    assert np.abs(shares - np.linspace(0, 1, drawn.size)).max() < share_bound * unit
+    by_lag = np.fft.irfft(np.abs(np.fft.rfft(drawn.ravel() - drawn.mean())) ** 2)
+    assert np.abs(by_lag[1:] / by_lag[0]).max() < lag_bound * unit
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -62,13 +71,24 @@ def test_noise_is_well_distributed_and_new_in_each_node_and_each_start(name):
     file, flag = convert(save()), inputs_flag([np.zeros(1, np.float32)])
     draws = run(file, *flag)[:2] + run(file, *flag)[:2]
     assert_independent(draws)
-    first = draws[0]
-    assert list(first.shape) == SHAPE
-    unit = first.size**-0.5
-    shares = np.array([distribution(value) for value in np.sort(first, axis=None)])
-    assert np.abs(shares - np.linspace(0, 1, first.size)).max() < 4 * unit
-    by_lag = np.fft.irfft(np.abs(np.fft.rfft(first.ravel() - first.mean())) ** 2)
-    assert np.abs(by_lag[1:] / by_lag[0]).max() < 12 * unit
+    assert_distributed(draws[0], distribution)
+
+
+@pytest.mark.parametrize(
+    ("operator", "attributes", "distribution"),
+    [
+        ("RandomUniformLike", dict(low=-1.0, high=3.0), uniform(-1, 3)),
+        ("RandomNormalLike", dict(mean=2.0, scale=3.0), normal(2, 3)),
+    ],
+)
+def test_seeded_noise_of_open_shape_meets_tight_bounds_and_repeats(operator, attributes, distribution):
+    x = fed("n", "w")
+    model = onnx_models.Model(*(onnx_models.op(operator, x, seed=seed, **attributes) for seed in [1.0, 2.0]))
+    file, flag = convert(model.save()), inputs_flag([np.zeros(SHAPE, np.float32)])
+    first, second = run(file, *flag)
+    np.testing.assert_array_equal(first, run(file, *flag)[0])
+    assert_independent([first, second], bound=5)
+    assert_distributed(first, distribution, share_bound=2, lag_bound=6)
 
 
 def test_noise_is_new_in_each_trip_run_and_predictor():
