@@ -175,13 +175,15 @@ def test_control_flow_matches_onnxruntime(name):
     ("kind", "first", "append", "result"),
     [
         ("seq(float[1,4])", "SequenceEmpty()", "SequenceInsert(old, x)", "ConcatFromSequence<axis = 0>(all)"),
+        ("seq(float[1,4])", "SequenceEmpty()", "SequenceInsert(old, x, end)", "ConcatFromSequence<axis = 0>(all)"),
         ("float[?,4]", "Slice(x, zeros, zeros)", "Concat<axis = 0>(old, x)", "Identity(all)"),
     ],
 )
 def test_appending_takes_no_more_work_in_later_trips(kind, first, append, result):
+    length = "end = SequenceLength(old)" if "end" in append else ""
     nodes = f"""first = {first}
         all = Loop(trips, yes, first) <body = g (int64 i, bool go, {kind} old) => (bool more, {kind} new) {{
-            more = Identity(go)  new = {append} }}>
+            more = Identity(go)  {length}  new = {append} }}>
         y = {result}"""
     file = convert(Written("y", nodes, x=fed(1, 4), trips=integers(), zeros=[0], yes=True).save())
     row = np.float32([[1, 2, 3, 4]])

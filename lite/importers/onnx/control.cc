@@ -105,6 +105,11 @@ Results SequenceMap(N n) {
 
 const Sequence& First(N n) { return n.ItemAt(0).sequence(); }
 
+Results SequenceInsert(N n) {
+  const bool at_end = !n.Optional(2) || First(n).IsLength(n[2]);
+  return at_end ? First(n).Appended(n[1]) : First(n).Spliced(n[2], n[2], n[1]);
+}
+
 Results SequenceErase(N n) {
   const Expr at = ToInt64(n.Optional(1).value_or(First(n).Length() - 1));
   const Expr first = Where(at < 0, at + First(n).Length(), at);
@@ -124,7 +129,7 @@ Rules ControlRules() {
       {"SequenceConstruct", SKIFF_RULE(Sequence(n.b, n[0].type(), n.Tensors()))},
       {"SequenceEmpty", SKIFF_RULE(Sequence(n.b, WorkingType(n.Integer("dtype", 1))))},
       {"SequenceErase", SequenceErase},
-      {"SequenceInsert", SKIFF_RULE(n.Optional(2) ? First(n).Spliced(n[2], n[2], n[1]) : First(n).Appended(n[1]))},
+      {"SequenceInsert", SequenceInsert},
       {"SequenceLength", SKIFF_RULE(First(n).Length())},
       {"SequenceMap", SequenceMap},
       {"SplitToSequence", SplitToSequence},
