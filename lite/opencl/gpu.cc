@@ -1,8 +1,13 @@
 #include "lite/opencl/gpu.h"
 
+#include "lite/opencl/kept_handlers.h"
+
 namespace skiff::lite::opencl {
 
 Result<std::shared_ptr<Gpu>> Gpu::Open(const Options& options) {
+#if !defined(__ANDROID__)  // Its runtime keeps its own handlers first.
+  const KeptHandlers while_the_driver_starts;
+#endif
   const Driver cl = SKIFF_TRY(Driver::Open());
   Traits traits = SKIFF_TRY(ChooseDevice(cl, options));
   Cache cache = SKIFF_TRY(

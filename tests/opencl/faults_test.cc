@@ -1,3 +1,4 @@
+#include <csignal>
 #include <set>
 
 #include "harness/allocations.h"
@@ -119,6 +120,22 @@ TEST_F(Faults, EachAllocationFailsInTurn) {
     }
     std::cout << granted - 1 << " allocations failed in turn\n";
   }
+}
+
+TEST_F(Faults, TheAppKeepsAHandlerThatTheDriverReplaces) {
+  const sighandler_t apps = [](int) {};
+  const sighandler_t before = std::signal(SIGUSR2, apps);
+  const Graph graph = OneConvolution();
+  for (const cl_int outcome : {CL_SUCCESS, CL_OUT_OF_HOST_MEMORY}) {
+    spy.fault = [=](std::string_view name) {
+      if (name != "CreateContext") return CL_SUCCESS;
+      std::signal(SIGUSR2, SIG_IGN);
+      return outcome;
+    };
+    EXPECT_EQ(Open(graph).ok(), outcome == CL_SUCCESS);
+    EXPECT_EQ(std::signal(SIGUSR2, apps), apps);
+  }
+  std::signal(SIGUSR2, before);
 }
 
 TEST_F(Faults, ALostDeviceCanBeClosed) {

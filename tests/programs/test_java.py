@@ -103,7 +103,7 @@ def test_junit():
 
 
 def test_junit_on_opencl():
-    """PoCL replaces the JVM's signal handlers, unless they are chained as docs/java.md says."""
+    """PoCL holds the JVM's signals while it starts, unless they are chained as docs/java.md says."""
     junit(["OpenClTest"], LD_PRELOAD=str(jdk() / "lib/libjsig.so"))
 
 
