@@ -1,6 +1,7 @@
 """What the programs accept, print and refuse. Only names and exit codes are fixed, not wording."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -48,6 +49,8 @@ def test_help_shows_own_flags_and_an_example(program):
     assert [flag for flag in FLAGS[program] if f"-{flag}" not in text] == []
     assert "Example" in text
     assert "flagfile" not in text
+    rows = [line for line in text.splitlines() if line.startswith("  --")]
+    assert [row for row in rows if not re.match(r"  --\w+  +\S", row) or re.search(r"\.\d{9}", row)] == []
 
 
 def test_summary():

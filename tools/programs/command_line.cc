@@ -13,11 +13,15 @@ namespace {
 
 void PrintHelp(const Program& program) {
   fmt::print("{}\n\nUsage: {} {} [flags]\n\n", program.summary, program.name, program.argument);
+  size_t width = 0;
+  for (const std::string_view name : program.flags) width = std::max(width, name.size());
   for (const char* name : program.flags) {
-    const gflags::CommandLineFlagInfo flag = gflags::GetCommandLineFlagInfoOrDie(name);
+    gflags::CommandLineFlagInfo flag = gflags::GetCommandLineFlagInfoOrDie(name);
+    // gflags spells 0.06 with seventeen digits.
+    if (flag.type == "double") flag.default_value = fmt::to_string(std::stod(flag.default_value));
     const bool has_default =
         !flag.default_value.empty() && flag.default_value != "false" && flag.default_value != "0";
-    fmt::print("  --{:<15}{}{}\n", name, flag.description,
+    fmt::print("  --{:<{}}  {}{}\n", name, width, flag.description,
                has_default ? " (default: " + flag.default_value + ")" : "");
   }
   fmt::print("\nExample:\n  {} {}\n", program.name, program.example);
