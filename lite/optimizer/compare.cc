@@ -9,8 +9,7 @@ namespace skiff::lite {
 namespace {
 
 // One of the call's values, in host memory and of its declared type.
-Result<Value> Fetch(const Call& call, ValueId id) {
-  const Value& held = call.graph.values[id];
+Result<Value> Fetch(const Call& call, const Value& held) {
   if (held.place.memory == Target::kHost) return held;
   Value copy = held;
   copy.place = {};
@@ -26,7 +25,7 @@ Result<Value> Fetch(const Call& call, ValueId id) {
 
 Result<std::vector<Value>> FetchAll(const Call& call, std::span<const ValueId> ids) {
   std::vector<Value> values;
-  for (ValueId id : ids) values.push_back(SKIFF_TRY(Fetch(call, id)));
+  for (ValueId id : ids) values.push_back(SKIFF_TRY(Fetch(call, call.graph.values[id])));
   return values;
 }
 
@@ -63,6 +62,7 @@ Result<double> ErrorOf(const Call& call, std::span<const Value> results, const B
   const auto part =
       std::make_shared<Graph>(Extract(call.graph.values, call.nodes, inputs, outputs));
   for (Value& value : part->values) {
+    if (value.constant) value = SKIFF_TRY(Fetch(call, value));
     if (value.place.memory != Target::kHost) value.place = {};
   }
   const auto reference = SKIFF_TRY(Executor::Create(part, {host, call.pool.threads()}));

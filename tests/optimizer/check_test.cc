@@ -3,6 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "harness/harness.h"
+#include "lite/core/ops/convert.h"
+#include "lite/kernels/host/kernels.h"
 #include "lite/optimizer/compare.h"
 #include "lite/optimizer/passes.h"
 #include "lite/optimizer/samples.h"
@@ -104,6 +106,34 @@ TEST(Compare, NamesTheFirstNodeWithEachFault) {
       {.op = &Softmax::kInfo, .target = Target::kCpu, .create = Create<WrongSoftmax>, .cost = -1});
   backends.kernels = kernels;
   EXPECT_THAT(Take(CompareWithHost(graph, backends, 1, inputs)).differs, HasSubstr("'faulty'"));
+}
+
+// It holds every number negated, which leaves sums right.
+struct MirrorDevice : Device {
+  MirrorDevice() : Device(Target::kOpenCl) {}
+  Status Download(const void* from, void* to, int64_t bytes) override {
+    const auto* numbers = static_cast<const float*>(from);
+    std::transform(numbers, numbers + bytes / 4, static_cast<float*>(to), std::negate());
+    return {};
+  }
+  static Status Copy(const Call& call) {
+    return call.device.Download(call.in()[0].data, call.out().data, call.out().bytes());
+  }
+};
+
+TEST(Compare, FetchesConstantsThatADeviceHolds) {
+  TestGraph g;
+  const auto graph = std::make_shared<Graph>(g.Finish({g.Binary(kAdd, g.In({5}), g.Weights({5}))}));
+  const Value input = SampleInput(graph->values[graph->inputs[0]], 1, 0);
+  const KernelDef kernels[] = {
+      {&IoCopy::kInfo, Target::kOpenCl, host::Stateless<MirrorDevice::Copy>},
+      {&Elementwise::kInfo, Target::kOpenCl, host::KernelOf<Elementwise>},
+      {&Elementwise::kInfo, Target::kHost, host::KernelOf<Elementwise>}};
+  const Backends backends{
+      kernels, {std::make_shared<MirrorDevice>(), std::make_shared<Device>(Target::kHost)}};
+  const Comparison found = Take(CompareWithHost(graph, backends, 1, std::vector<Tensor>{input}));
+  EXPECT_EQ(found.kernel_calls, 1);
+  EXPECT_EQ(found.differs, "");
 }
 
 }  // namespace
